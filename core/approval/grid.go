@@ -1,0 +1,119 @@
+package approval
+
+// Decision is what becomes of an action.
+type Decision string
+
+// The decisions, mildest first.
+const (
+	Run    Decision = "run"
+	Ask    Decision = "ask"
+	Refuse Decision = "refuse"
+)
+
+// Enum lists the decisions.
+func (Decision) Enum() []string { return []string{string(Run), string(Ask), string(Refuse)} }
+
+// Case is one row of the grid: a reason for which an action may need consent. An action can be
+// several cases at once, and the strictest decision wins.
+type Case struct {
+	// Name completes "this is ...".
+	Name string
+	// Category is the Granular flag that turns this case's Ask into Refuse.
+	Category *Category
+
+	untrusted, onRequest, granular, never Decision
+	// unconfined overrides a mode's decision where there is no sandbox to leave.
+	unconfined map[Mode]Decision
+	// lesson teaches the model to use this case, and is given only where the case can succeed.
+	lesson string
+}
+
+var nothingToLeave = map[Mode]Decision{ModeOnRequest: Run, ModeGranular: Run}
+
+// The grid.
+var (
+	OrdinaryCommand = &Case{
+		Name:      "an ordinary command",
+		untrusted: Ask, onRequest: Run, granular: Run, never: Run,
+	}
+	ForcedRemoval = &Case{
+		Name: "a forced removal", Category: SandboxApproval,
+		untrusted: Ask, onRequest: Ask, granular: Ask, never: Refuse,
+	}
+	Escalation = &Case{
+		Name: "a request to leave the sandbox", Category: SandboxApproval,
+		untrusted: Ask, onRequest: Ask, granular: Ask, never: Refuse, unconfined: nothingToLeave,
+		lesson: "When the sandbox blocks a command that the task needs, call exec_command again with " +
+			"`sandbox_permissions` set to `require_escalated` and a one-sentence `justification` for the person " +
+			"who decides. If the same kind of command will recur, suggest a narrow `prefix_rule` such as " +
+			`["cargo", "test"]; never one for a shell, an interpreter or a destructive command.`,
+	}
+	Widening = &Case{
+		Name: "a request for more room in the sandbox", Category: SandboxApproval,
+		untrusted: Refuse, onRequest: Ask, granular: Ask, never: Refuse, unconfined: nothingToLeave,
+		lesson: "If a command only needs a few more folders or the network, prefer `sandbox_permissions` set to " +
+			"`with_additional_permissions`, and list exactly those in `additional_permissions`.",
+	}
+	RetryOutside = &Case{
+		Name: "a retry outside the sandbox", Category: SandboxApproval,
+		untrusted: Ask, onRequest: Refuse, granular: Ask, never: Refuse,
+	}
+	RulePrompt = &Case{
+		Name: "an action that a rule asks about", Category: Rules,
+		untrusted: Ask, onRequest: Ask, granular: Ask, never: Refuse,
+	}
+	SkillScript = &Case{
+		Name: "a question raised by a skill's script", Category: SkillApproval,
+		untrusted: Ask, onRequest: Ask, granular: Ask, never: Refuse,
+	}
+	EditInside = &Case{
+		Name:      "an edit inside the writable folders",
+		untrusted: Ask, onRequest: Run, granular: Run, never: Run,
+	}
+	EditOutside = &Case{
+		Name: "an edit outside the writable folders", Category: SandboxApproval,
+		untrusted: Ask, onRequest: Ask, granular: Ask, never: Refuse,
+	}
+	PermissionRequest = &Case{
+		Name: "a request for wider access", Category: RequestPermissions,
+		untrusted: Ask, onRequest: Ask, granular: Ask, never: Refuse,
+		lesson: "When many commands will need the same extra folders or the network, ask once with the " +
+			"request_permissions tool.",
+	}
+	MCPCall = &Case{
+		Name: "an MCP tool that is not read-only", Category: MCPElicitations,
+		untrusted: Ask, onRequest: Ask, granular: Ask, never: Refuse, unconfined: map[Mode]Decision{ModeNever: Run},
+	}
+	Elicitation = &Case{
+		Name: "a form from an MCP server", Category: MCPElicitations,
+		untrusted: Ask, onRequest: Ask, granular: Ask, never: Refuse,
+	}
+	AllowlistMiss = &Case{
+		Name: "a host that is not on the allowlist", Category: NetworkApproval,
+		untrusted: Ask, onRequest: Ask, granular: Ask, never: Refuse,
+		lesson: "A connection to a host that is not on the allowlist waits while approval is sought. Just run the " +
+			"command, and allow it time.",
+	}
+)
+
+// Decide reads the grid. confined says that a sandbox is in force.
+func (p Policy) Decide(c *Case, confined bool) Decision {
+	decision := Refuse
+	switch p.Mode {
+	case ModeUntrusted:
+		decision = c.untrusted
+	case ModeOnRequest:
+		decision = c.onRequest
+	case ModeNever:
+		decision = c.never
+	case ModeGranular:
+		decision = c.granular
+		if decision == Ask && !p.MayAsk(c.Category) {
+			return Refuse
+		}
+	}
+	if override, ok := c.unconfined[p.Mode]; ok && !confined {
+		return override
+	}
+	return decision
+}

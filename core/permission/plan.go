@@ -1,0 +1,84 @@
+package permission
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Network is how far a sandboxed command reaches.
+type Network uint8
+
+// The reaches. Under NetworkProxied the managed proxy is the only way out.
+const (
+	NetworkOff Network = iota
+	NetworkProxied
+	NetworkOpen
+)
+
+// Denials are limits that hold whatever the sandbox and its grants allow.
+type Denials struct {
+	// Hidden paths can be neither read nor written: the server's own keys, tokens and sockets.
+	Hidden []string
+	// ReadOnly paths cannot be written: the server's own home, whose files decide what may run.
+	ReadOnly []string
+	// Read and Write are absolute doublestar patterns. A match on a folder covers all below it.
+	Read  []string
+	Write []string
+}
+
+// Plan is what the operating system is asked to enforce for one command. Everything is readable
+// and nothing is writable unless a field says otherwise. Paths are absolute.
+type Plan struct {
+	Writable []string
+	Denials
+	Network Network
+}
+
+// protectedNames stay read-only at the top of a writable root: a write there would run code, or
+// change the policy, outside the sandbox.
+var protectedNames = []string{".git", ".codex", ".agents"}
+
+// Plan resolves the sandbox for a thread whose folder is cwd.
+func (s Sandbox) Plan(cwd string, extra Extra, denials Denials, proxied bool) Plan {
+	plan := Plan{Denials: denials}
+	plan.Hidden = slices.Concat(denials.Hidden, s.DeniedPaths)
+	plan.ReadOnly = slices.Concat(denials.ReadOnly, s.ReadOnlyPaths)
+	switch {
+	case !s.Confined():
+		plan.Writable = []string{"/"}
+	case s.Mode == WorkspaceWrite:
+		plan.addRoots(cwd)
+		plan.addRoots(s.WritableRoots...)
+		if !s.ExcludeSlashTmp {
+			plan.Writable = append(plan.Writable, "/tmp")
+		}
+		if tmpdir := os.Getenv("TMPDIR"); !s.ExcludeTmpdir && filepath.IsAbs(tmpdir) {
+			plan.Writable = append(plan.Writable, filepath.Clean(tmpdir))
+		}
+	}
+	plan.addRoots(extra.Write...)
+	switch {
+	case proxied:
+		plan.Network = NetworkProxied
+	case s.Network || extra.Network || s.Mode == FullAccess:
+		plan.Network = NetworkOpen
+	}
+	return plan
+}
+
+func (p *Plan) addRoots(roots ...string) {
+	for _, root := range roots {
+		p.Writable = append(p.Writable, root)
+		for _, name := range protectedNames {
+			p.ReadOnly = append(p.ReadOnly, filepath.Join(root, name))
+		}
+	}
+}
+
+// Within reports whether path is root or lies below it. Both must be clean and absolute.
+func Within(path, root string) bool {
+	rest, ok := strings.CutPrefix(path, root)
+	return ok && (rest == "" || rest[0] == '/' || root == "/")
+}

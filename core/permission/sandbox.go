@@ -1,0 +1,51 @@
+// Package permission describes what a command may touch: the sandbox that a user chooses, and the
+// plan that follows from it for one command.
+package permission
+
+// Mode is the kind of sandbox.
+type Mode string
+
+// The modes, by their names in config and rollouts. External says that something around the whole
+// server confines it, so we do not; only the wire can ask for it.
+const (
+	ReadOnly       Mode = "read-only"
+	WorkspaceWrite Mode = "workspace-write"
+	FullAccess     Mode = "danger-full-access"
+	External       Mode = "external-sandbox"
+)
+
+// Enum lists the modes that can be chosen by name.
+func (Mode) Enum() []string {
+	return []string{string(ReadOnly), string(WorkspaceWrite), string(FullAccess)}
+}
+
+// Sandbox is a thread's setting. Treat it as immutable: its slices are shared.
+type Sandbox struct {
+	Mode    Mode
+	Network bool
+
+	// WritableRoots are writable beside the thread's folder, /tmp and $TMPDIR under WorkspaceWrite.
+	WritableRoots   []string
+	ExcludeSlashTmp bool
+	ExcludeTmpdir   bool
+
+	// Profile names the permission profile that this value came from, if any, and Extends its parent.
+	Profile string
+	Extends string
+	// A profile can carve paths out: these cannot be written, or neither read nor written.
+	ReadOnlyPaths []string
+	DeniedPaths   []string
+}
+
+// Confined reports whether we run commands in a sandbox of our own.
+func (s Sandbox) Confined() bool { return s.Mode != FullAccess && s.Mode != External }
+
+// Extra is access granted on top of a Sandbox, for one call, one turn or one thread.
+type Extra struct {
+	Read    []string
+	Write   []string
+	Network bool
+}
+
+// IsZero reports whether nothing is granted.
+func (e Extra) IsZero() bool { return len(e.Read) == 0 && len(e.Write) == 0 && !e.Network }
