@@ -1,0 +1,51 @@
+// Package files reads, searches, watches and copies the user's files.
+package files
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+)
+
+// ErrNotRegular is returned for a folder, pipe, socket or device where a file is needed.
+var ErrNotRegular = errors.New("not a regular file")
+
+// openRegular opens a regular file. It never waits for the other end of a pipe.
+func openRegular(path string, flag int, perm fs.FileMode) (*os.File, fs.FileInfo, error) {
+	file, err := os.OpenFile(path, flag|syscall.O_NONBLOCK|syscall.O_NOCTTY, perm)
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := file.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = &fs.PathError{Op: "open", Path: path, Err: ErrNotRegular}
+	}
+	if err != nil {
+		file.Close()
+		return nil, nil, err
+	}
+	return file, info, nil
+}
+
+// ReadText reads the first limit bytes of a regular file as valid UTF-8, with no byte-order mark
+// and with LF line endings. cut says that the file goes on.
+func ReadText(path string, limit int) (text string, cut bool, err error) {
+	file, _, err := openRegular(path, os.O_RDONLY, 0)
+	if err != nil {
+		return "", false, err
+	}
+	defer file.Close()
+	const mark = "\uFEFF"
+	data, err := io.ReadAll(io.LimitReader(file, int64(limit+len(mark)+1)))
+	if err != nil {
+		return "", false, err
+	}
+	text = strings.TrimPrefix(string(data), mark)
+	if cut = len(text) > limit; cut {
+		text = text[:limit]
+	}
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\r\n", "\n"), ""), cut, nil
+}
