@@ -2,7 +2,9 @@
 package files
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -48,4 +50,23 @@ func ReadText(path string, limit int) (text string, cut bool, err error) {
 		text = text[:limit]
 	}
 	return strings.ToValidUTF8(strings.ReplaceAll(text, "\r\n", "\n"), ""), cut, nil
+}
+
+// Read returns the bytes of a regular file, and refuses one that is larger than limit.
+func Read(path string, limit int64) ([]byte, error) {
+	file, info, err := openRegular(path, os.O_RDONLY, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	size := info.Size()
+	var data bytes.Buffer
+	if size <= limit {
+		data.Grow(int(size) + bytes.MinRead)
+		size, err = data.ReadFrom(io.LimitReader(file, limit+1))
+	}
+	if size > limit {
+		return nil, fmt.Errorf("%w: %s is larger than the limit of %d bytes", ErrRefused, path, limit)
+	}
+	return data.Bytes(), err
 }
