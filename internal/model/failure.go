@@ -1,0 +1,189 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/appserver/appserver/core/item"
+)
+
+// retryMode says which budgets of retries a failure may draw on.
+type retryMode uint8
+
+const (
+	silently  retryMode = 1 << iota // request_max_retries
+	announced                       // stream_max_retries
+)
+
+// failure is why one attempt failed.
+type failure struct {
+	kind    item.ErrorKind
+	status  int
+	message string
+	quote   string // words that are not ours, and may hold anything
+	retry   retryMode
+	wait    time.Duration // what the provider asked for
+}
+
+func (f *failure) Error() string { return f.message }
+
+// report makes a failure fit to be shown and stored.
+func (c *Client) report(f *failure) *item.TurnError {
+	message := f.message
+	if quote := strings.Join(strings.Fields(c.redact(f.quote)), " "); quote != "" {
+		printable := func(r rune) rune {
+			if !strconv.IsGraphic(r) {
+				return '\uFFFD'
+			}
+			return r
+		}
+		message += ": " + strings.Map(printable, quote[:min(len(quote), maxQuoteBytes)])
+	}
+	return &item.TurnError{Kind: f.kind, Message: message, HTTPStatus: f.status}
+}
+
+func brokenStream(message, quote string) *failure {
+	return &failure{kind: item.OtherError, retry: announced, message: message, quote: quote}
+}
+
+func endedEarly() *failure {
+	return brokenStream("the model's stream ended before the response was complete", "")
+}
+
+// stoppedShort is a response that the provider ended on purpose, and would end again.
+func stoppedShort(reason string) *failure {
+	failed := &failure{kind: item.OtherError, message: "the model's response is incomplete", quote: reason}
+	switch reason {
+	case "max_output_tokens", "max_tokens", "length":
+		failed.message += ", as it reached the limit on output tokens"
+	case "content_filter":
+		failed.message += ", as the provider's filter stopped it"
+	case "refusal":
+		failed.message = "the model declined to continue"
+	case "model_context_window_exceeded":
+		failed.kind = item.ContextWindowExceeded
+	}
+	return failed
+}
+
+// complaint is a provider's description of an error.
+type complaint struct{ code, kind, message string }
+
+// parseComplaint reads the shapes in use: an object or a text under "error", or a bare object.
+func parseComplaint(data []byte) complaint {
+	if inner := member(data, "error"); present(inner) {
+		if inner[0] == '"' {
+			return complaint{message: text(inner)}
+		}
+		data = inner
+	}
+	code := member(data, "code")
+	return complaint{
+		code: cmp.Or(text(code), string(code)), kind: text(member(data, "type")),
+		message: cmp.Or(text(member(data, "message")), text(member(data, "detail")), string(data)),
+	}
+}
+
+func (c complaint) is(names ...string) bool {
+	return slices.Contains(names, c.code) || slices.Contains(names, c.kind)
+}
+
+func (c complaint) says(phrases ...string) bool {
+	message := strings.ToLower(c.message)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
+}
+
+// final names the errors that no retry can mend, whatever status they come with.
+func (c complaint) final() (item.ErrorKind, bool) {
+	switch {
+	case c.is("context_length_exceeded", "exceed_context_size_error", "request_too_large"),
+		c.says("prompt is too long", "maximum context length", "exceed context limit", "exceeds the context window",
+			"exceeds the available context", "maximum model length", "context length of only", "greater than the context length"):
+		return item.ContextWindowExceeded, true
+	case c.is("usage_limit_reached", "usage_not_included", "insufficient_quota", "billing_error"), c.says("credit balance is too low"):
+		return item.UsageLimitExceeded, true
+	case c.is("model_not_found"):
+		return item.ModelNotFound, true
+	}
+	return "", false
+}
+
+func (c complaint) overloaded() bool {
+	return c.is("server_is_overloaded", "slow_down", "overloaded_error")
+}
+
+// httpFailure classifies a status other than 200.
+func httpFailure(response *http.Response, body []byte) *failure {
+	status, said := response.StatusCode, parseComplaint(body)
+	failed := &failure{
+		kind: item.HTTPConnectionFailed, status: status, quote: said.message, wait: retryAfter(response.Header),
+		message: strings.TrimSpace(fmt.Sprintf("the model provider answered %d %s", status, http.StatusText(status))),
+	}
+	switch kind, final := said.final(); {
+	case final:
+		failed.kind = kind
+	case status == http.StatusTooManyRequests:
+		failed.kind, failed.retry = item.TooManyFailedAttempts, announced
+	case said.overloaded() || status == 529:
+		failed.kind, failed.retry = item.ServerOverloaded, silently
+	case status >= http.StatusInternalServerError:
+		failed.kind, failed.retry = item.InternalServerError, silently
+	case status == http.StatusUnauthorized:
+		failed.retry = announced
+	case status == http.StatusRequestTimeout || status == http.StatusConflict:
+		failed.retry = silently
+	case status == http.StatusPaymentRequired:
+		failed.kind = item.UsageLimitExceeded
+	case status == http.StatusBadRequest || status == http.StatusUnprocessableEntity:
+		failed.kind = item.OtherError
+	case status == http.StatusNotFound && said.says("model"):
+		failed.kind = item.ModelNotFound
+	case status == http.StatusNotFound:
+		failed.message += " (check base_url and wire_api)"
+	case status/100 == 3:
+		failed.message += " (the redirect is not followed; set base_url to the final address)"
+	}
+	return failed
+}
+
+// eventFailure classifies an error that arrives inside a stream.
+func eventFailure(data []byte) *failure {
+	said := parseComplaint(data)
+	failed := brokenStream("the model provider reported an error", said.message)
+	switch kind, final := said.final(); {
+	case final:
+		failed.kind, failed.retry = kind, 0
+	case said.is("rate_limit_exceeded", "rate_limit_error", "429"):
+		failed.kind = item.RateLimitExceeded
+		if _, advice, found := strings.Cut(said.message, "try again in "); found {
+			delay, _, _ := strings.Cut(advice, " ")
+			failed.wait, _ = time.ParseDuration(strings.TrimRight(delay, ".,")) // else the usual backoff
+		}
+	case said.overloaded():
+		failed.kind = item.ServerOverloaded
+	case said.is("server_error", "api_error", "500"):
+		failed.kind = item.InternalServerError
+	case said.is("invalid_prompt", "invalid_request_error", "400"):
+		failed.retry = 0
+	}
+	failed.wait = max(failed.wait, 0)
+	return failed
+}
+
+// retryAfter is the wait that the provider asks for, or 0.
+func retryAfter(header http.Header) time.Duration {
+	for _, value := range []string{header.Get("Retry-After-Ms") + "ms", header.Get("Retry-After") + "s"} {
+		if wait, err := time.ParseDuration(value); err == nil && wait > 0 {
+			return wait
+		}
+	}
+	if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return max(time.Until(at), 0)
+	}
+	return 0
+}

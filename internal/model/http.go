@@ -1,0 +1,163 @@
+package model
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/appserver/appserver/core/item"
+)
+
+const (
+	defaultIdleTimeout = 5 * time.Minute
+	drainTimeout       = time.Second
+	bufferBytes        = 32 << 10
+)
+
+var httpClient = sync.OnceValue(func() *http.Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = 64
+	transport.ReadBufferSize, transport.WriteBufferSize = bufferBytes, bufferBytes
+	return &http.Client{Transport: transport, CheckRedirect: stayAtProvider}
+})
+
+// stayAtProvider follows only a redirect that repeats the request to the same server: any header
+// may hold a key, and the body holds the conversation.
+func stayAtProvider(next *http.Request, via []*http.Request) error {
+	first := via[0]
+	if len(via) > 5 || next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host || next.Method != first.Method {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+func (c *Client) newRequest(ctx context.Context, method, path string, body []byte) (*http.Request, error) {
+	provider := &c.options.Provider
+	base, err := url.Parse(provider.BaseURL)
+	if err != nil || base.Host == "" || (base.Scheme != "http" && base.Scheme != "https") {
+		return nil, fmt.Errorf("model_providers.%s.base_url must be an http or https URL", c.options.ID)
+	}
+	target, query := base.JoinPath(path), base.Query()
+	for name, value := range provider.QueryParams {
+		query.Set(name, value)
+	}
+	target.RawQuery = query.Encode()
+	request, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("User-Agent", cmp.Or(c.options.UserAgent, "appserver"))
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+		request.Header.Set("Accept", "text/event-stream")
+	}
+	return request, c.authorize(request.Header)
+}
+
+func (c *Client) idleTimeout() time.Duration {
+	const day = 24 * 60 * 60 * 1000
+	if ms := c.options.Provider.StreamIdleTimeoutMs; ms != nil && *ms > 0 {
+		return time.Duration(min(*ms, day)) * time.Millisecond
+	}
+	return defaultIdleTimeout
+}
+
+// attempt sends the request once and feeds the stream to the decoder.
+func (x *exchange) attempt(ctx context.Context, path string, body []byte, events decoder) error {
+	// The request may outlive ctx by a moment, to leave its connection fit for the next one.
+	requestCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, cancel)()
+	stream := &watchedBody{limit: x.client.idleTimeout(), ctx: requestCtx, cancel: cancel}
+	stream.timer = time.AfterFunc(stream.limit, cancel)
+	defer stream.release()
+
+	request, err := x.client.newRequest(requestCtx, http.MethodPost, path, body)
+	if err != nil {
+		return err
+	}
+	if x.Subagent != "" {
+		request.Header.Set("X-Openai-Subagent", x.Subagent)
+	}
+	response, err := httpClient().Do(request) //nolint:bodyclose // release closes it
+	if requestCtx.Err() != nil {
+		return stream.silence()
+	} else if err != nil {
+		return unreachable(request, err)
+	}
+	stream.body = response.Body
+	if response.StatusCode != http.StatusOK {
+		said, _ := io.ReadAll(io.LimitReader(stream, maxErrorBytes)) // a part of it will do
+		return httpFailure(response, said)
+	}
+	err = readEvents(stream, events)
+	stream.complete = err == nil
+	return err
+}
+
+func unreachable(request *http.Request, err error) *failure {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err // the URL may hold a key
+	}
+	return &failure{
+		kind: item.HTTPConnectionFailed, retry: silently | announced,
+		message: "cannot reach the model provider at " + request.URL.Host, quote: err.Error(),
+	}
+}
+
+// watchedBody ends a request whose provider stays silent. The clock runs only during a read, so a
+// slow consumer does not count.
+type watchedBody struct {
+	body     io.ReadCloser
+	limit    time.Duration
+	timer    *time.Timer
+	ctx      context.Context
+	cancel   context.CancelFunc
+	ended    bool
+	complete bool
+}
+
+func (w *watchedBody) Read(p []byte) (int, error) {
+	w.timer.Reset(w.limit)
+	n, err := w.body.Read(p)
+	w.timer.Stop()
+	w.ended = err != nil
+	switch {
+	case err == nil || errors.Is(err, io.EOF):
+		return n, err
+	case w.ctx.Err() != nil:
+		return n, w.silence()
+	}
+	return n, brokenStream("the connection to the model provider broke", err.Error())
+}
+
+func (w *watchedBody) silence() error {
+	return brokenStream(fmt.Sprintf("the model provider sent nothing for %s (stream_idle_timeout_ms)", w.limit), "")
+}
+
+// release frees the request. A connection is reused only if its body was read to the end, which
+// may come a little after the last event; nobody waits for that.
+func (w *watchedBody) release() {
+	finish := func() {
+		w.timer.Stop()
+		if w.body != nil {
+			w.body.Close()
+		}
+		w.cancel()
+	}
+	if !w.complete || w.ended {
+		finish()
+		return
+	}
+	w.timer.Reset(drainTimeout)
+	go func() {
+		_, _ = io.CopyN(io.Discard, w.body, maxErrorBytes)
+		finish()
+	}()
+}

@@ -1,0 +1,82 @@
+package model
+
+import (
+	"cmp"
+	"strings"
+)
+
+// defaultContextWindow is assumed of a model that nothing is known about.
+const defaultContextWindow = 128_000
+
+// Info describes a model. Efforts is empty unless it is known to reason.
+type Info struct {
+	ID, DisplayName, Description string
+	Hidden, Default              bool
+	Efforts                      []Effort
+	DefaultEffort                string
+	// Modalities holds "text" and perhaps "image".
+	Modalities    []string
+	ContextWindow int64
+
+	customTools bool
+}
+
+// Effort is one level of reasoning.
+type Effort struct {
+	Name        string `json:"effort"`
+	Description string `json:"description"`
+}
+
+// DefaultModel is the model of a provider for which none is configured.
+func DefaultModel(providerID string) string {
+	switch providerID {
+	case "anthropic":
+		return "claude-sonnet-4-6"
+	case "ollama":
+		return "gpt-oss:20b"
+	case "lmstudio":
+		return "openai/gpt-oss-20b"
+	case "demo":
+		return "scripted"
+	}
+	return "gpt-5.5"
+}
+
+// ContextWindow is how many tokens of input the model takes, as far as is known without asking.
+func (c *Client) ContextWindow(model string) int64 { return c.describe(model).ContextWindow }
+
+// describe says what the catalog, or else the model's name, tells.
+func (c *Client) describe(model string) Info {
+	catalog, _ := c.catalog() // Models reports a broken catalog; a turn can do without
+	for _, info := range catalog {
+		if info.ID == model {
+			return info
+		}
+	}
+	return guess(model)
+}
+
+// guess goes by the family that a name belongs to. A gateway's "vendor/" in front does not count.
+func guess(model string) Info {
+	info := Info{ID: model, DisplayName: model, Modalities: []string{"text", "image"}, DefaultEffort: "medium"}
+	name := model[strings.LastIndexByte(model, '/')+1:]
+	reasons := true
+	switch gpt, isGPT := strings.CutPrefix(name, "gpt-"); {
+	case isGPT && number([]byte(gpt)) >= 5 && !strings.HasPrefix(gpt, "35"): // Azure writes 3.5 as 35
+		info.customTools = true
+		if reasons = !strings.Contains(name, "-chat"); reasons {
+			info.ContextWindow = 272_000
+		}
+	case strings.HasPrefix(name, "o3"), strings.HasPrefix(name, "o4"), strings.Contains(name, "claude-"):
+		info.ContextWindow = 200_000
+	case strings.HasPrefix(name, "gpt-oss"):
+		info.Modalities = []string{"text"}
+	default:
+		reasons = false
+	}
+	if reasons {
+		info.Efforts = []Effort{{"low", "Thinks briefly"}, {"medium", "Balances speed and depth"}, {"high", "Thinks at length"}}
+	}
+	info.ContextWindow = cmp.Or(info.ContextWindow, defaultContextWindow)
+	return info
+}

@@ -1,0 +1,204 @@
+package model
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/internal/jsonx"
+)
+
+// responsesRequest is a request but for its input. With store off the provider keeps nothing, so
+// reasoning comes back encrypted and travels in the history.
+type responsesRequest struct {
+	Model             string          `json:"model"`
+	Instructions      string          `json:"instructions,omitzero"`
+	Tools             []responsesTool `json:"tools"`
+	ToolChoice        string          `json:"tool_choice,omitzero"`
+	ParallelToolCalls bool            `json:"parallel_tool_calls,omitzero"`
+	Reasoning         struct {
+		Effort  string `json:"effort,omitzero"`
+		Summary string `json:"summary,omitzero"`
+	} `json:"reasoning,omitzero"`
+	Text struct {
+		Verbosity string        `json:"verbosity,omitzero"`
+		Format    *outputFormat `json:"format,omitzero"`
+	} `json:"text,omitzero"`
+	Include         []string `json:"include,omitzero"`
+	MaxOutputTokens uint32   `json:"max_output_tokens,omitzero"`
+	ServiceTier     string   `json:"service_tier,omitzero"`
+	PromptCacheKey  string   `json:"prompt_cache_key,omitzero"`
+	Store           bool     `json:"store"`
+	Stream          bool     `json:"stream"`
+}
+
+type responsesTool struct {
+	Type        string          `json:"type"`
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Strict      *bool           `json:"strict,omitzero"`
+	Parameters  jsonx.Raw       `json:"parameters,omitzero"`
+	Format      grammarFormat   `json:"format,omitzero"`
+	Tools       []responsesTool `json:"tools,omitzero"`
+}
+
+type grammarFormat struct {
+	Type       string `json:"type"`
+	Syntax     string `json:"syntax"`
+	Definition string `json:"definition"`
+}
+
+// outputFormat asks for structured output. Each API takes some of its members.
+type outputFormat struct {
+	Type   string    `json:"type,omitzero"`
+	Name   string    `json:"name,omitzero"`
+	Strict bool      `json:"strict,omitzero"`
+	Schema jsonx.Raw `json:"schema"`
+}
+
+// serviceTier is the API's name for the tier that config calls "fast".
+func (x *exchange) serviceTier() string {
+	if x.ServiceTier == "fast" {
+		return "priority"
+	}
+	return x.ServiceTier
+}
+
+func encodeResponses(x *exchange) ([]byte, error) {
+	provider, known := &x.client.options.Provider, x.client.describe(x.Model)
+	request := responsesRequest{
+		Model: x.Model, Instructions: x.Instructions, Stream: true, MaxOutputTokens: provider.MaxOutputTokens,
+		ServiceTier: x.serviceTier(), PromptCacheKey: x.CacheKey,
+		Tools: responsesTools(x.Tools, provider.FlatTools, known.customTools && !provider.FlatTools),
+	}
+	if len(x.Tools) > 0 {
+		request.ToolChoice, request.ParallelToolCalls = "auto", true
+	}
+	if request.Reasoning.Effort = x.Effort; x.Summary != "none" {
+		request.Reasoning.Summary = x.Summary
+		if len(known.Efforts) > 0 {
+			request.Reasoning.Summary = cmp.Or(x.Summary, "auto")
+		}
+	}
+	if x.Effort != "" || len(known.Efforts) > 0 {
+		request.Include = []string{"reasoning.encrypted_content"}
+	}
+	if request.Text.Verbosity = x.Verbosity; !jsonx.IsNull(x.OutputSchema) {
+		request.Text.Format = &outputFormat{Type: "json_schema", Name: "output", Strict: x.strictOutput(), Schema: x.OutputSchema}
+	}
+	body, err := jsonx.Append(make([]byte, 0, x.sizeHint()), &request)
+	if err != nil {
+		return nil, err
+	}
+	body = append(body[:len(body)-1], `,"input":[`...)
+	for i := range x.History {
+		before := len(body)
+		if body = x.appendEntry(body, &x.History[i]); len(body) > before {
+			body = append(body, ',')
+		}
+	}
+	return append(bytes.TrimSuffix(body, []byte(",")), "]}"...), nil
+}
+
+// strictOutput is off for the Guardian, whose schema has optional members: strict mode refuses those.
+func (x *exchange) strictOutput() bool { return x.Subagent != "guardian" }
+
+// sizeHint is a little more than the size of the request's body, so that it is allocated once.
+func (x *exchange) sizeHint() int {
+	size := 1024 + len(x.Instructions) + len(x.OutputSchema)
+	for i := range x.Tools {
+		tool := &x.Tools[i]
+		size += 256 + len(tool.Description) + len(tool.Parameters) + len(tool.Grammar)
+	}
+	size += size / 8
+	for i := range x.History {
+		size += len(x.History[i].JSON) + 1
+	}
+	return size
+}
+
+func responsesTools(tools []Tool, flat, custom bool) []responsesTool {
+	offered := make([]responsesTool, 0, len(tools))
+	for i := range tools {
+		tool := &tools[i]
+		one := responsesTool{Type: "function", Name: safeName(tool.Name), Description: tool.Description}
+		if custom && tool.Grammar != "" {
+			one.Type, one.Format = "custom", grammarFormat{"grammar", "lark", tool.Grammar}
+		} else {
+			one.Strict, one.Parameters = new(false), tool.parameters()
+		}
+		if flat || tool.Namespace == "" {
+			one.Name = flatName(tool.Namespace, tool.Name)
+			offered = append(offered, one)
+			continue
+		}
+		name := safeName(tool.Namespace)
+		at := slices.IndexFunc(offered, func(t responsesTool) bool { return t.Type == "namespace" && t.Name == name })
+		if at < 0 {
+			at = len(offered)
+			offered = append(offered, responsesTool{Type: "namespace", Name: name, Description: "The tools of " + name + "."})
+		}
+		offered[at].Tools = append(offered[at].Tools, one)
+	}
+	return offered
+}
+
+// appendEntry adds an entry's own bytes wherever the provider takes them, and nothing for an entry
+// that it cannot read.
+func (x *exchange) appendEntry(body []byte, entry *item.Entry) []byte {
+	flat := x.client.options.Provider.FlatTools
+	switch {
+	case flat && entry.IsCall():
+		call := flatCall(entry)
+		return append(body, jsonx.MustMarshal(&storedCall{Type: item.FunctionCallEntry, CallID: call.id, Name: call.name, Arguments: call.payload})...)
+	case flat && entry.Type == item.CustomOutputEntry:
+		return append(body, item.Entry{CallID: entry.CallID}.Output(contentParts(member(entry.JSON, "output"))...).JSON...)
+	case entry.Type == item.MessageEntry, entry.IsCall(), entry.IsOutput():
+		return appendBare(body, entry.JSON)
+	case entry.Type == item.ReasoningEntry:
+		return x.appendReasoning(body, entry)
+	case !flat && madeByHostedTool(entry.Type):
+		return appendBare(body, entry.JSON)
+	}
+	return body
+}
+
+// madeByHostedTool tells the API's items in a history begun in Codex from Codex's own bookkeeping.
+func madeByHostedTool(kind item.EntryType) bool {
+	switch kind {
+	case "compaction", "web_search_call", "local_shell_call", "tool_search_call", "tool_search_output", "image_generation_call":
+		return true
+	}
+	return false
+}
+
+func (x *exchange) appendReasoning(body []byte, entry *item.Entry) []byte {
+	own := entry.Origin == x.client.origin()
+	switch {
+	case !own && entry.Origin != "":
+		return body
+	case bytes.Contains(entry.JSON, []byte(`"encrypted_content":"`)) || present(member(entry.JSON, "encrypted_content")):
+		return appendBare(body, entry.JSON)
+	case own && present(member(entry.JSON, "content")):
+		return append(body, entry.JSON...) // open models read their plain reasoning back, and their servers want its id
+	}
+	return body // a summary alone refers to something that the provider did not store
+}
+
+// appendBare adds an item without the id that we gave it, which the provider would try to look up,
+// and without the member that Codex keeps for its own backend.
+func appendBare(body, entry []byte) []byte {
+	const codexOnly = `,"internal_chat_message_metadata_passthrough":`
+	if rest, ok := bytes.CutPrefix(entry, []byte(`{"id":`)); ok {
+		_, rest = nextValue(rest)
+		body, entry = append(body, '{'), skipSeparators(rest)
+	}
+	// The search skips from one underscore to the next, since commas and quotes are everywhere.
+	const lead = len(`,"internal`)
+	if at := bytes.Index(entry, []byte(codexOnly[lead:])) - lead; at >= 0 && bytes.HasPrefix(entry[at:], []byte(codexOnly)) {
+		body = append(body, entry[:at]...)
+		_, entry = nextValue(entry[at+len(codexOnly):])
+	}
+	return append(body, entry...)
+}
