@@ -1,0 +1,93 @@
+package mcpclient
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/internal/jsonx"
+)
+
+const (
+	maxImages = 8
+	// maxImageSize is of the base64 text. A provider refuses the whole request over a larger one.
+	maxImageSize = 5 << 20
+)
+
+// block is the part of an MCP content block that a model can use.
+type block struct {
+	Type     string `json:"type"`
+	Text     string `json:"text"`
+	Data     string `json:"data"`
+	MIMEType string `json:"mimeType"`
+	URI      string `json:"uri"`
+	Name     string `json:"name"`
+	Resource *block `json:"resource"`
+	Blob     string `json:"blob"`
+}
+
+// Parts turns a result into what the model is shown: one text, cut in the middle to about
+// textLimit bytes, and then the images.
+func Parts(result *item.MCPResult, textLimit int) []item.Part {
+	var texts []string
+	var images []item.Part
+	for _, raw := range result.Content {
+		var b block
+		_ = jsonx.Unmarshal(raw, &b) // what cannot be read is described as left out
+		if url := b.imageURL(); url != "" && len(images) < maxImages {
+			images = append(images, item.Part{ImageURL: url})
+		} else {
+			texts = append(texts, b.text())
+		}
+	}
+	// Servers are meant to repeat structured content as text, and not all do.
+	if !jsonx.IsNull(result.Structured) && !slices.ContainsFunc(texts, isJSONObject) {
+		texts = append(texts, string(result.Structured))
+	}
+	text := strings.Join(texts, "\n")
+	if text == "" && len(images) > 0 {
+		return images
+	}
+	return append([]item.Part{{Text: cutMiddle(cmp.Or(text, "(no output)"), textLimit)}}, images...)
+}
+
+func isJSONObject(text string) bool {
+	return jsonx.Raw(text).Kind() == '{' && jsonx.Raw(text).IsValid()
+}
+
+func (b *block) imageURL() string {
+	if b.Resource != nil {
+		b = b.Resource
+	}
+	data := cmp.Or(b.Data, b.Blob)
+	if data == "" || len(data) > maxImageSize ||
+		!slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, b.MIMEType) {
+		return ""
+	}
+	return "data:" + b.MIMEType + ";base64," + data
+}
+
+func (b *block) text() string {
+	switch {
+	case b.Type == "text":
+		return b.Text
+	case b.Type == "resource_link":
+		return fmt.Sprintf("[resource %s: %s]", b.Name, b.URI)
+	case b.Resource != nil && b.Resource.Blob == "":
+		return fmt.Sprintf("[resource %s]\n%s", b.Resource.URI, b.Resource.Text)
+	case b.Resource != nil:
+		return fmt.Sprintf("[binary resource %s left out]", b.Resource.URI)
+	default:
+		return fmt.Sprintf("[%s content left out]", cmp.Or(b.MIMEType, b.Type, "unknown"))
+	}
+}
+
+func cutMiddle(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	head, tail := text[:limit/2], text[len(text)-limit/2:]
+	return strings.ToValidUTF8(fmt.Sprintf("%s\n[%d bytes cut]\n%s", head, len(text)-len(head)-len(tail), tail), "")
+}
