@@ -25,3 +25,35 @@ type Settings struct {
 	// ModeInstructions replace our own text for the collaboration mode.
 	ModeInstructions string
 }
+
+// SettingsChange is a partial Settings: a zero field changes nothing.
+type SettingsChange struct {
+	Cwd      string
+	Policy   *approval.Policy
+	Reviewer approval.Reviewer
+
+	// At most one of these three names the sandbox. The first two are looked up in the config.
+	SandboxMode permission.Mode
+	Profile     string
+	Sandbox     *permission.Sandbox
+	// WorkspaceRoots become writable too, under workspace-write.
+	WorkspaceRoots []string
+
+	Provider    string
+	Model       string
+	Effort      string
+	Summary     string
+	ServiceTier *string
+	Personality string
+
+	// Collaboration sets the mode, and with it the model and the effort.
+	Collaboration *Collaboration
+}
+
+// Collaboration is a way of working that a client switches on as a whole.
+type Collaboration struct {
+	Plan         bool
+	Model        string
+	Effort       string
+	Instructions string
+}

@@ -102,25 +102,6 @@ func (s *Shape) choices() string {
 	return strings.Join(names, " or ")
 }
 
-// Member returns one member of an object without decoding the others, or nil.
-func Member(object Raw, name string) Raw {
-	dec := NewDecoder(object)
-	if token, err := dec.ReadToken(); err != nil || token.Kind() != '{' {
-		return nil
-	}
-	for dec.PeekKind() == '"' {
-		key, err := dec.ReadToken()
-		if err != nil {
-			return nil
-		}
-		found := key.String() == name
-		if value, err := dec.ReadValue(); err != nil || found {
-			return value
-		}
-	}
-	return nil
-}
-
 // valueKind folds the two boolean kinds into one.
 func valueKind(kind jsontext.Kind) jsontext.Kind {
 	if kind == 'f' {

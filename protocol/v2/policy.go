@@ -1,0 +1,216 @@
+package v2
+
+import (
+	"cmp"
+
+	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/internal/jsonx"
+)
+
+// Seeing and undoing decisions. Codex has none of these.
+var (
+	PolicyExplain      = request[PolicyExplainParams, PolicyExplainResponse]("policy/explain", experimental)
+	PolicyGrantsList   = request[PolicyGrantsListParams, PolicyGrantsListResponse]("policy/grants/list", experimental)
+	PolicyGrantsRevoke = request[PolicyGrantsRevokeParams, PolicyGrantsRevokeResponse]("policy/grants/revoke", experimental)
+	PolicyLog          = request[PolicyLogParams, PolicyLogResponse]("policy/log", experimental)
+)
+
+// PolicyAction is something that the policy judges.
+type PolicyAction struct {
+	_           struct{}           `union:"type"`
+	Command     *CommandSubject    `variant:"command"`
+	FileChange  *FileChangeSubject `variant:"fileChange"`
+	Network     *NetworkSubject    `variant:"network"`
+	McpToolCall *McpToolSubject    `variant:"mcpToolCall"`
+}
+
+// MarshalJSONTo writes the variant that is set.
+func (u PolicyAction) MarshalJSONTo(enc *jsonx.Encoder) error { return jsonx.MarshalUnion(enc, &u) }
+
+// UnmarshalJSONFrom reads one variant.
+func (u *PolicyAction) UnmarshalJSONFrom(dec *jsonx.Decoder) error {
+	return jsonx.UnmarshalUnion(dec, u)
+}
+
+// CommandSubject is a shell script as the model would write it.
+type CommandSubject struct {
+	Command string `json:"command"`
+	// Escalate asks to leave the sandbox; widen asks for more room inside it.
+	Escalate bool `json:"escalate,omitzero"`
+	Widen    bool `json:"widen,omitzero"`
+	// Cwd defaults to the thread's folder, and shell to the user's own.
+	Cwd   string `json:"cwd,omitzero"`
+	Shell string `json:"shell,omitzero"`
+}
+
+// FileChangeSubject is a patch that touches these files.
+type FileChangeSubject struct {
+	Paths []string `json:"paths"`
+}
+
+// NetworkSubject is a connection from a sandboxed command. It defaults to https on port 443.
+type NetworkSubject struct {
+	Host     string                  `json:"host"`
+	Port     uint16                  `json:"port,omitzero"`
+	Protocol NetworkApprovalProtocol `json:"protocol,omitzero"`
+}
+
+// McpToolSubject is a call to a tool of an MCP server.
+type McpToolSubject struct {
+	Server string `json:"server"`
+	Tool   string `json:"tool"`
+	// ReadOnly is the server's own claim about the tool. A loaded thread knows it without being told.
+	ReadOnly bool `json:"readOnly,omitzero"`
+}
+
+// Core converts the action.
+func (u PolicyAction) Core() approval.Action {
+	switch {
+	case u.FileChange != nil:
+		return approval.Action{Type: approval.ActionFileChange, Paths: u.FileChange.Paths}
+	case u.Network != nil:
+		protocol, port := cmp.Or(approval.Protocol(u.Network.Protocol), approval.HTTPS), uint16(443)
+		if protocol == approval.HTTP {
+			port = 80
+		}
+		return approval.Action{Type: approval.ActionNetwork, Host: u.Network.Host, Port: cmp.Or(u.Network.Port, port), Protocol: protocol}
+	case u.McpToolCall != nil:
+		call := u.McpToolCall
+		return approval.Action{Type: approval.ActionMCPToolCall, Server: call.Server, Tool: call.Tool, ReadOnly: call.ReadOnly}
+	default:
+		c := OrZero(u.Command)
+		return approval.Action{Type: approval.ActionCommand, Command: c.Command, Escalate: c.Escalate, Widen: c.Widen, Cwd: c.Cwd, Shell: c.Shell}
+	}
+}
+
+// PolicyActionFrom converts a core action.
+func PolicyActionFrom(a approval.Action) PolicyAction {
+	switch a.Type {
+	case approval.ActionFileChange:
+		return PolicyAction{FileChange: &FileChangeSubject{a.Paths}}
+	case approval.ActionNetwork:
+		return PolicyAction{Network: &NetworkSubject{a.Host, a.Port, NetworkApprovalProtocol(a.Protocol)}}
+	case approval.ActionMCPToolCall:
+		return PolicyAction{McpToolCall: &McpToolSubject{a.Server, a.Tool, a.ReadOnly}}
+	default:
+		return PolicyAction{Command: &CommandSubject{a.Command, a.Escalate, a.Widen, a.Cwd, a.Shell}}
+	}
+}
+
+// PolicyDecision is what becomes of an action.
+type PolicyDecision string
+
+// Enum lists the decisions.
+func (PolicyDecision) Enum() []string { return approval.Decision("").Enum() }
+
+// PolicyMemory is how long an answer may hold: for one call, for the loaded thread, or as a saved rule.
+type PolicyMemory string
+
+// Enum lists the memories.
+func (PolicyMemory) Enum() []string { return approval.Memory("").Enum() }
+
+// PolicyExplainParams asks what would become of an action. It runs nothing, not even a hook.
+type PolicyExplainParams struct {
+	Action PolicyAction `json:"action"`
+	// ThreadID judges under a thread's settings and grants. Without it the configuration of cwd decides.
+	ThreadID string `json:"threadId,omitzero"`
+	Cwd      string `json:"cwd,omitzero"`
+}
+
+// PolicyExplainResponse is the decision, from the function that decides at run time.
+type PolicyExplainResponse struct {
+	Decision PolicyDecision `json:"decision"`
+	// Sandboxed says whether the action would be confined if it ran.
+	Sandboxed bool `json:"sandboxed"`
+	// Category is the Granular flag that governs the question, if there is one.
+	Category *string      `json:"category"`
+	Steps    []PolicyStep `json:"steps"`
+}
+
+// PolicyStep is one check on the way to a decision.
+type PolicyStep struct {
+	Check   string        `json:"check"`
+	Outcome string        `json:"outcome"`
+	Source  *PolicySource `json:"source"`
+}
+
+// PolicySource is where a rule stands. The line is 0 for a rule that came from no file.
+type PolicySource struct {
+	Path string `json:"path"`
+	Line int    `json:"line"`
+}
+
+// PolicyGrantsListParams lists what would be let through because of an earlier answer.
+type PolicyGrantsListParams struct {
+	ThreadID string `json:"threadId"`
+}
+
+// PolicyGrantsListResponse holds the thread's own grants, then the saved ones.
+type PolicyGrantsListResponse struct {
+	Data []PolicyGrant `json:"data"`
+}
+
+// PolicyGrant is one remembered answer.
+type PolicyGrant struct {
+	ID      string           `json:"id"`
+	Scope   PolicyGrantScope `json:"scope"`
+	Kind    PolicyGrantKind  `json:"kind"`
+	Subject string           `json:"subject"`
+}
+
+// PolicyGrantScope tells a grant in a loaded thread's memory from one in a file.
+type PolicyGrantScope string
+
+// Enum lists the scopes.
+func (PolicyGrantScope) Enum() []string { return []string{"session", "saved"} }
+
+// PolicyGrantKind is what a grant is about.
+type PolicyGrantKind string
+
+// Enum lists the kinds.
+func (PolicyGrantKind) Enum() []string {
+	return []string{"command", "path", "host", "mcpTool", "permissions"}
+}
+
+// PolicyGrantsRevokeParams takes a grant back, and closes the open connections to a host.
+type PolicyGrantsRevokeParams struct {
+	ThreadID string `json:"threadId"`
+	ID       string `json:"id"`
+}
+
+// PolicyGrantsRevokeResponse says that the grant is gone.
+type PolicyGrantsRevokeResponse struct{}
+
+// PolicyLogParams pages through the decisions stored with a thread, oldest first.
+type PolicyLogParams struct {
+	ThreadID string `json:"threadId"`
+	Cursor   string `json:"cursor,omitzero"`
+	Limit    uint32 `json:"limit,omitzero"`
+}
+
+// PolicyLogResponse is one page of decisions.
+type PolicyLogResponse struct {
+	Data       []PolicyLogEntry `json:"data"`
+	NextCursor *string          `json:"nextCursor"`
+}
+
+// PolicyLogEntry is who decided what.
+type PolicyLogEntry struct {
+	// At is in Unix seconds.
+	At        int64          `json:"at"`
+	TurnID    string         `json:"turnId"`
+	Action    PolicyAction   `json:"action"`
+	Decision  PolicyDecision `json:"decision"`
+	DecidedBy PolicyDecider  `json:"decidedBy"`
+}
+
+// PolicyDecider is who settled an action.
+type PolicyDecider string
+
+// Enum lists the deciders.
+func (PolicyDecider) Enum() []string { return approval.Decider("").Enum() }
+
+// LogEntryFrom converts a stored decision.
+func LogEntryFrom(r approval.Record) PolicyLogEntry {
+	return PolicyLogEntry{r.At.Unix(), r.TurnID, PolicyActionFrom(r.Action), PolicyDecision(r.Decision), PolicyDecider(r.DecidedBy)}
+}
