@@ -1,0 +1,62 @@
+package config
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/appserver/appserver/core/approval"
+)
+
+// ApprovalsTable is the [approvals] table of one layer.
+type ApprovalsTable struct {
+	// Deny refuses what it matches, such as Bash(git push *), Read(.env) or WebFetch(domain:a.test).
+	Deny []string `json:"deny,omitzero"`
+	// Ask raises a question about what it matches.
+	Ask []string `json:"ask,omitzero"`
+	// Allow spares the question. The command stays in the sandbox.
+	Allow []string `json:"allow,omitzero"`
+	// AskWithoutSandbox keeps the questions of workspace-write under full access.
+	AskWithoutSandbox *bool `json:"ask_without_sandbox,omitzero"`
+	// Remember is the widest memory that a question may offer. The default is prefix.
+	Remember approval.Memory `json:"remember,omitzero"`
+}
+
+// Approvals is the [approvals] tables of all layers and of the requirements, added up.
+type Approvals struct {
+	Deny, Ask, Allow  []Entry
+	AskWithoutSandbox bool
+	Remember          approval.Memory
+}
+
+// Entry is one rule as it was written.
+type Entry struct {
+	Text   string
+	Source approval.Source
+	// Base is the folder that a relative file pattern starts from: the one that holds a project's
+	// .codex, and otherwise Config.Cwd.
+	Base string
+}
+
+// add takes in a layer that is higher than all before it.
+func (a *Approvals) add(layer *Layer) error {
+	var table ApprovalsTable
+	if err := decode(layer.tree["approvals"], &table, layer.blame, "approvals"); err != nil {
+		return err
+	}
+	collect := func(entries *[]Entry, key string, texts []string) {
+		for i, text := range texts {
+			*entries = append(*entries, Entry{text, layer.source("approvals", key, strconv.Itoa(i)), layer.base})
+		}
+	}
+	collect(&a.Deny, "deny", table.Deny)
+	collect(&a.Ask, "ask", table.Ask)
+	if layer.DisabledReason != "" {
+		return nil
+	}
+	collect(&a.Allow, "allow", table.Allow)
+	if table.AskWithoutSandbox != nil {
+		a.AskWithoutSandbox = *table.AskWithoutSandbox
+	}
+	a.Remember = cmp.Or(table.Remember, a.Remember, approval.RememberPrefix)
+	return nil
+}

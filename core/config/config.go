@@ -1,0 +1,127 @@
+package config
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/appserver/appserver/core/approval"
+)
+
+// Config is the configuration of one folder. It is shared, so nothing in it may be changed.
+type Config struct {
+	// File is all layers merged, over the defaults and the built-in providers. Its paths are absolute.
+	File
+
+	Home string
+	// Cwd is the folder that the Config was loaded for. It, ProjectRoot and Trust may be empty.
+	Cwd         string
+	ProjectRoot string
+	Trust       Trust
+
+	// Layers are in rising order. Those with a DisabledReason are listed but not merged.
+	Layers []*Layer
+	// RuleDirs are where .rules files may be: the home's folder, then those of a trusted project.
+	RuleDirs     []string
+	Approvals    Approvals
+	Requirements Requirements
+	Warnings     []Warning
+
+	tree tree
+}
+
+// Provider finds a provider by its name.
+func (c *Config) Provider(name string) (Provider, error) {
+	provider, ok := c.ModelProviders[name]
+	if !ok {
+		return provider, fmt.Errorf("model provider `%s` not found: choose one of %s, or add [%s] to config.toml",
+			name, strings.Join(sortedKeys(c.ModelProviders), ", "), joinKey("model_providers", name))
+	}
+	return provider, nil
+}
+
+// SkillEnabled applies [[skills.config]] to the skill whose SKILL.md is at path.
+func (c *Config) SkillEnabled(name, path string) bool {
+	for _, entry := range slices.Backward(c.Skills.Config) {
+		if entry.Name != "" && entry.Name == name || entry.Path == path || entry.Path == filepath.Dir(path) {
+			return entry.Enabled
+		}
+	}
+	return true
+}
+
+// decode merges the layers into File.
+func (c *Config) decode(parts ...stack) error {
+	layers := slices.Concat(parts...)
+	c.Layers, c.tree, c.File = layers, layers.merged(c.Cwd), defaults()
+	if err := decode(c.tree, &c.File, layers.blame); err != nil {
+		return err
+	}
+	providers := BuiltInProviders()
+	for name, written := range c.ModelProviders {
+		if builtIn, ok := providers[name]; ok {
+			if err := decode(lookup(c.tree, "model_providers", name), &builtIn, layers.blame, "model_providers", name); err != nil {
+				return err
+			}
+			written = builtIn
+		}
+		providers[name] = written
+	}
+	c.ModelProviders = providers
+	return nil
+}
+
+// finish gathers what adds up over the layers, and checks what refers to something else.
+func (c *Config) finish() error {
+	c.RuleDirs = []string{filepath.Join(c.Home, "rules")}
+	for _, layer := range c.Layers {
+		if layer.DisabledReason != "" {
+			if err := c.Approvals.add(layer); err != nil {
+				c.Warnings = append(c.Warnings, warningAbout(err, "The rules of a project that is not trusted do not load"))
+			}
+			continue
+		}
+		if err := c.Approvals.add(layer); err != nil {
+			return err
+		}
+		if err := decode(layer.tree["hooks"], &layer.Hooks, layer.blame, "hooks"); err != nil {
+			return err
+		}
+		if layer.Kind == LayerProject {
+			c.RuleDirs = append(c.RuleDirs, filepath.Join(filepath.Dir(layer.Path), "rules"))
+		}
+		c.Warnings = slices.Concat(c.Warnings,
+			unknownKeys[approval.Policy](layer, "approval_policy"), unknownKeys[ApprovalsTable](layer, "approvals"))
+	}
+	if err := c.Approvals.add(c.Requirements.layer); err != nil {
+		return err
+	}
+	if err := c.checkPermissions(); err != nil {
+		return err
+	}
+	if _, err := c.Provider(c.ModelProvider); err != nil {
+		c.warn("The configured model provider does not exist", err.Error(), "model_provider")
+	}
+	c.warnOfFallbacks()
+	return nil
+}
+
+func (c *Config) warn(summary, problem string, path ...string) {
+	c.Warnings = append(c.Warnings, warningAbout(stack(c.Layers).blame(path, problem), summary))
+}
+
+// FeatureSwitches is the state of each key of Features.
+func (c *Config) FeatureSwitches() map[string]bool { return c.Features.switches() }
+
+// DefaultFeatureSwitches is the state of each key of Features when nothing sets it.
+func DefaultFeatureSwitches() map[string]bool { return defaults().Features.switches() }
+
+func (f Features) switches() map[string]bool {
+	return map[string]bool{
+		"exec_permission_approvals": f.ExecPermissionApprovals,
+		"request_permissions_tool":  f.RequestPermissionsTool,
+		"hooks":                     f.Hooks,
+		"network_proxy":             f.NetworkProxy.table().on(false),
+	}
+}

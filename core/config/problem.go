@@ -1,0 +1,100 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"strconv"
+
+	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/internal/jsonx"
+)
+
+// Error is a mistake that keeps the configuration from loading. Path is empty for a mistake in a
+// flag or an override. Line and Column count from 1, and are 0 where they are not known.
+type Error struct {
+	Path         string
+	Line, Column int
+	Key          string
+	Problem      string
+}
+
+func (e *Error) Error() string {
+	text := cmp.Or(e.Path, "config override")
+	if e.Line > 0 {
+		text += fmt.Sprintf(":%d:%d", e.Line, e.Column)
+	}
+	if e.Key != "" {
+		text += ": `" + e.Key + "`"
+	}
+	return text + ": " + e.Problem
+}
+
+// Warning is something that the user should mend. The place is given as in Error.
+type Warning struct {
+	Summary, Details string
+	Path             string
+	Line, Column     int
+}
+
+// WarningFor presents an error of Load to a client that has asked for nothing yet.
+func WarningFor(err error) Warning {
+	return warningAbout(err, "The configuration does not load, so no thread can start")
+}
+
+func warningAbout(err error, summary string) Warning {
+	warning := Warning{Summary: summary, Details: err.Error()}
+	if placed, ok := errors.AsType[*Error](err); ok {
+		warning.Path, warning.Line, warning.Column = placed.Path, placed.Line, placed.Column
+	}
+	return warning
+}
+
+// decode reads value, which stands at path, into a type. blame places a mistake.
+func decode(value, into any, blame func(path []string, problem string) *Error, path ...string) error {
+	if value == nil {
+		return nil
+	}
+	err := jsonx.Decode(jsonx.MustMarshal(value), into)
+	if field, ok := errors.AsType[*jsonx.FieldError](err); ok {
+		return blame(extend(path, field.Path...), field.Problem)
+	} else if err != nil {
+		return blame(path, err.Error())
+	}
+	return nil
+}
+
+// unknownKeys warns of each key at or below path that type T has no use for. Most of config.toml
+// is not checked, since other programs share it; this is for the places where a slip of the pen
+// would loosen the policy.
+func unknownKeys[T any](layer *Layer, path ...string) (warnings []Warning) {
+	walkUnknown(lookup(layer.tree, path...), reflect.TypeFor[T](), path, func(path []string) {
+		summary := fmt.Sprintf("Unknown key `%s` has no effect", joinKey(path...))
+		warnings = append(warnings, warningAbout(layer.blame(path, "misspelt, or not supported by this server"), summary))
+	})
+	return warnings
+}
+
+func walkUnknown(value any, t reflect.Type, path []string, report func([]string)) {
+	switch {
+	case t == reflect.TypeFor[Hooks]():
+	case t == reflect.TypeFor[approval.Policy]():
+		walkUnknown(lookup(value, "granular"), reflect.TypeFor[approval.Granular](), extend(path, "granular"), report)
+	case t.Kind() == reflect.Pointer:
+		walkUnknown(value, t.Elem(), path, report)
+	case t.Kind() == reflect.Slice:
+		array, _ := value.([]any)
+		for i, element := range array {
+			walkUnknown(element, t.Elem(), extend(path, strconv.Itoa(i)), report)
+		}
+	case t.Kind() == reflect.Struct:
+		for _, key := range sortedKeys(tableAt(value)) {
+			if field := jsonx.ShapeOf(t).Field(key); field != nil {
+				walkUnknown(lookup(value, key), field.Type, extend(path, key), report)
+			} else {
+				report(extend(path, key))
+			}
+		}
+	}
+}

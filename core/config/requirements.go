@@ -1,0 +1,202 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/core/permission"
+)
+
+// Requirements are the administrator's limits, which no layer and no client can lift.
+type Requirements struct {
+	// Path is the file, or empty if there is none.
+	Path string
+
+	Policies  Constrained[approval.Policy]
+	Sandboxes Constrained[permission.Mode]
+	Reviewers Constrained[approval.Reviewer]
+	Providers Constrained[string]
+
+	PrefixRules           []PrefixRule
+	Hooks                 Hooks
+	AllowManagedHooksOnly bool
+	// Features are pinned to these values.
+	Features map[string]bool
+	// Network is nil unless the file has [experimental_network].
+	Network *ManagedNetwork
+
+	layer *Layer
+}
+
+// PrefixRule is a required rule about the leading words of a command.
+type PrefixRule struct {
+	// Pattern holds the alternatives for each word.
+	Pattern [][]string
+	// Forbidden refuses the command. Otherwise the rule asks.
+	Forbidden     bool
+	Justification string
+	Source        approval.Source
+}
+
+// Constrained is the values that a setting may take. With no list it may take any.
+type Constrained[T comparable] struct {
+	Field   string
+	Allowed []T
+	Source  approval.Source
+}
+
+// Allows compares whole values, so two Granular policies must agree on every flag.
+func (c Constrained[T]) Allows(value T) bool {
+	return c.Allowed == nil || slices.Contains(c.Allowed, value)
+}
+
+// Check returns a *NotAllowedError for a value that is not allowed.
+func (c Constrained[T]) Check(value T) error {
+	if c.Allows(value) {
+		return nil
+	}
+	err := &NotAllowedError{Field: c.Field, Value: fmt.Sprint(value), Source: c.Source}
+	for _, allowed := range c.Allowed {
+		err.Allowed = append(err.Allowed, fmt.Sprint(allowed))
+	}
+	return err
+}
+
+// NotAllowedError is a value that the requirements rule out.
+type NotAllowedError struct {
+	// Field is the setting's key in config.toml.
+	Field   string
+	Value   string
+	Allowed []string
+	Source  approval.Source
+}
+
+func (e *NotAllowedError) Error() string {
+	return fmt.Sprintf("%s `%s` is not allowed by the requirements in %s:%d, which allow `%s`",
+		e.Field, e.Value, e.Source.Path, e.Source.Line, strings.Join(e.Allowed, "`, `"))
+}
+
+type requirementsFile struct {
+	Policies  []approval.Policy   `json:"allowed_approval_policies,omitzero"`
+	Sandboxes []allowedMode       `json:"allowed_sandbox_modes,omitzero"`
+	Reviewers []approval.Reviewer `json:"allowed_approvals_reviewers,omitzero"`
+	Providers []string            `json:"allowed_model_providers,omitzero"`
+	Rules     struct {
+		PrefixRules []writtenRule `json:"prefix_rules,omitzero"`
+	} `json:"rules,omitzero"`
+	Approvals             ApprovalsTable  `json:"approvals,omitzero"`
+	Hooks                 Hooks           `json:"hooks,omitzero"`
+	AllowManagedHooksOnly bool            `json:"allow_managed_hooks_only,omitzero"`
+	Features              map[string]bool `json:"features,omitzero"`
+	Network               *ManagedNetwork `json:"experimental_network,omitzero"`
+}
+
+type allowedMode permission.Mode
+
+func (allowedMode) Enum() []string {
+	return append(permission.ReadOnly.Enum(), string(permission.External))
+}
+
+type writtenRule struct {
+	Pattern []struct {
+		Token string   `json:"token,omitzero"`
+		AnyOf []string `json:"any_of,omitzero"`
+	} `json:"pattern"`
+	Decision      ruleDecision `json:"decision"`
+	Justification string       `json:"justification,omitzero"`
+}
+
+type ruleDecision string
+
+func (ruleDecision) Enum() []string { return []string{"prompt", "forbidden"} }
+
+// require reads the requirements, and pins the features that they name.
+func (c *Config) require(options Options, disk *witness) error {
+	path := cmp.Or(options.RequirementsFile, filepath.Join(options.SystemDir, "requirements.toml"))
+	layer, err := fileLayer(disk, LayerSystem, path, c.Cwd)
+	if err != nil {
+		return err
+	}
+	r := &c.Requirements
+	if r.layer = layer; layer.doc.text == nil {
+		if options.RequirementsFile != "" {
+			return &Error{Path: path, Problem: "no such file"}
+		}
+		return nil
+	}
+	if err := r.decode(); err != nil {
+		return err
+	}
+	c.Warnings = append(c.Warnings, unknownKeys[requirementsFile](layer)...)
+	return decode(layer.tree["features"], &c.Features, layer.blame, "features")
+}
+
+func (r *Requirements) decode() (err error) {
+	var file requirementsFile
+	layer := r.layer
+	if err := decode(layer.tree, &file, layer.blame); err != nil {
+		return err
+	}
+	r.Path, r.Hooks, r.AllowManagedHooksOnly = layer.Path, file.Hooks, file.AllowManagedHooksOnly
+	r.Features, r.Network = file.Features, file.Network
+	var modes []permission.Mode
+	for _, mode := range file.Sandboxes {
+		modes = append(modes, permission.Mode(mode))
+	}
+	for i, reviewer := range file.Reviewers {
+		file.Reviewers[i] = reviewer.Canonical()
+	}
+	if err := cmp.Or(
+		r.Policies.set(layer, "allowed_approval_policies", "approval_policy", file.Policies),
+		r.Sandboxes.set(layer, "allowed_sandbox_modes", "sandbox_mode", modes),
+		r.Reviewers.set(layer, "allowed_approvals_reviewers", "approvals_reviewer", file.Reviewers),
+		r.Providers.set(layer, "allowed_model_providers", "model_provider", file.Providers),
+	); err != nil {
+		return err
+	}
+	switch {
+	case !r.Sandboxes.Allows(permission.ReadOnly):
+		return layer.blame([]string{"allowed_sandbox_modes"}, `must hold "read-only", which is the fallback`)
+	case len(file.Approvals.Allow) > 0:
+		return layer.blame([]string{"approvals", "allow"}, "requirements can only deny and ask")
+	case r.Network != nil && r.Network.Hosts()["*"] == allowHost:
+		return layer.blame([]string{"experimental_network"}, `"*" would allow every host: name the domains`)
+	}
+	r.PrefixRules, err = prefixRules(layer, file.Rules.PrefixRules)
+	return err
+}
+
+func (c *Constrained[T]) set(layer *Layer, key, field string, allowed []T) error {
+	if layer.tree[key] != nil && len(allowed) == 0 {
+		return layer.blame([]string{key}, "must allow at least one value")
+	}
+	*c = Constrained[T]{Field: field, Allowed: allowed, Source: layer.source(key)}
+	return nil
+}
+
+func prefixRules(layer *Layer, written []writtenRule) (rules []PrefixRule, err error) {
+	for i, w := range written {
+		path := []string{"rules", "prefix_rules", strconv.Itoa(i)}
+		rule := PrefixRule{Forbidden: w.Decision == "forbidden", Justification: w.Justification, Source: layer.source(path...)}
+		for j, word := range w.Pattern {
+			alternatives := word.AnyOf
+			if word.Token != "" {
+				alternatives = []string{word.Token}
+			}
+			if (word.Token == "") == (len(word.AnyOf) == 0) {
+				return nil, layer.blame(extend(path, "pattern", strconv.Itoa(j)), "needs either a token or an any_of list")
+			}
+			rule.Pattern = append(rule.Pattern, alternatives)
+		}
+		if rule.Pattern == nil {
+			return nil, layer.blame(extend(path, "pattern"), "needs at least one word")
+		}
+		rules = append(rules, rule)
+	}
+	return rules, nil
+}

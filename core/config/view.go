@@ -1,0 +1,81 @@
+package config
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/appserver/appserver/internal/jsonx"
+)
+
+// mask stands for a secret in what clients read. Written back, it leaves the secret as it is.
+const mask = "<redacted>"
+
+// secretKeys hold credentials, or tables of them, at whatever depth they stand.
+var secretKeys = []string{
+	"experimental_bearer_token", "bearer_token", "api_key", "client_secret", "http_headers", "headers", "query_params", "env", "set",
+}
+
+func masked(value any) any { return maskBelow(value, false) }
+
+func maskBelow(value any, secret bool) any {
+	switch value := value.(type) {
+	case tree:
+		table := make(tree, len(value))
+		for key, member := range value {
+			// A table inside starts afresh: a server that happens to be named "env" is no secret.
+			table[key] = maskBelow(member, slices.Contains(secretKeys, key) || secret && tableAt(member) == nil)
+		}
+		return table
+	case string:
+		if secret {
+			return mask
+		}
+	}
+	return value
+}
+
+// unmasked puts the secrets of old back into a value that a client read and then wrote.
+func unmasked(value, old any) any {
+	if table := tableAt(value); table != nil {
+		result := make(tree, len(table))
+		for key, member := range table {
+			result[key] = unmasked(member, lookup(old, key))
+		}
+		return result
+	}
+	if value == mask {
+		return old
+	}
+	return value
+}
+
+// Effective is the merged keys of all layers, known to us or not, with secrets masked and with no
+// defaults filled in.
+func (c *Config) Effective() map[string]jsonx.Raw {
+	members := make(map[string]jsonx.Raw, len(c.tree))
+	for key, value := range tableAt(masked(c.tree)) {
+		members[key] = jsonx.MustMarshal(value)
+	}
+	return members
+}
+
+// Origins names the layer that set each value, by its keys and array indexes joined with dots.
+func (c *Config) Origins() map[string]*Layer {
+	origins := map[string]*Layer{}
+	var walk func(name string, path []string, value any)
+	walk = func(name string, path []string, value any) {
+		if table := tableAt(value); table != nil {
+			for key, member := range table {
+				walk(name+"."+key, extend(path, key), member)
+			}
+		} else if array, _ := value.([]any); len(array) > 0 {
+			for i, element := range array {
+				walk(name+"."+strconv.Itoa(i), extend(path, strconv.Itoa(i)), element)
+			}
+		} else {
+			origins[name[1:]] = stack(c.Layers).origin(path...)
+		}
+	}
+	walk("", nil, c.tree)
+	return origins
+}
