@@ -122,7 +122,7 @@ func rewrite(path string, mode renameio.Option, change func([]byte) ([]byte, err
 	case after == nil:
 		err = os.Remove(path)
 	default:
-		err = renameio.WriteFile(path, after, 0o600, mode, renameio.WithTempDir(folder))
+		err = replace(path, after, mode)
 	}
 	if err != nil {
 		return err
@@ -133,4 +133,17 @@ func rewrite(path string, mode renameio.Option, change func([]byte) ([]byte, err
 	}
 	defer opened.Close()
 	return opened.Sync()
+}
+
+// replace is renameio.WriteFile without its insistence on keeping the old file's mode.
+func replace(path string, data []byte, mode renameio.Option) error {
+	pending, err := renameio.NewPendingFile(path, mode, renameio.WithTempDir(filepath.Dir(path)))
+	if err != nil {
+		return err
+	}
+	defer pending.Cleanup() //nolint:errcheck // it acts only after an error that is returned
+	if _, err := pending.Write(data); err != nil {
+		return err
+	}
+	return pending.CloseAtomicallyReplace()
 }

@@ -15,15 +15,17 @@ var secretKeys = []string{
 	"experimental_bearer_token", "bearer_token", "api_key", "client_secret", "http_headers", "headers", "query_params", "env", "set",
 }
 
-func masked(value any) any { return maskBelow(value, false) }
+// namingKeys hold tables by a name of the user's choice: a server called "env" is no secret.
+var namingKeys = []string{"model_providers", "mcp_servers", "permissions", "profiles"}
 
-func maskBelow(value any, secret bool) any {
+func masked(value any) any { return maskBelow("", value, false) }
+
+func maskBelow(parent string, value any, secret bool) any {
 	switch value := value.(type) {
 	case tree:
 		table := make(tree, len(value))
 		for key, member := range value {
-			// A table inside starts afresh: a server that happens to be named "env" is no secret.
-			table[key] = maskBelow(member, slices.Contains(secretKeys, key) || secret && tableAt(member) == nil)
+			table[key] = maskBelow(key, member, secret || slices.Contains(secretKeys, key) && !slices.Contains(namingKeys, parent))
 		}
 		return table
 	case string:
