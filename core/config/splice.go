@@ -192,7 +192,7 @@ func (s *splicer) addSections(path, lines []string) {
 		return
 	}
 	offset, open := len(s.doc.text), false
-	for _, st := range s.kept {
+	for _, st := range s.doc.layout().statements {
 		if open = len(path) > 0 && st.within(path) || open && !st.header; open {
 			offset = st.end
 		}

@@ -16,7 +16,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.checks", "1000") != nil {
+	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.checks", "1000") != nil || flag.Set("rapid.nofailfile", "true") != nil {
 		os.Exit(2)
 	}
 	os.Exit(m.Run())
@@ -42,6 +42,7 @@ func TestSpliceTouchesOnlyWhatChanges(t *testing.T) {
 		{"", set(`p."/a.b".k`, `"v"`), "[p.\"/a.b\"]\nk = \"v\"\n"},
 		{"[[s]]\na = 1 # x\n[z]\n", set("s", `[{"a":1},{"a":2}]`), "[[s]]\na = 1 # x\n\n[[s]]\na = 2\n[z]\n"},
 		{"[t]\na = 1\nb = 2\n", Edit{Key: "t", Value: jsonx.Raw(`{"a":null,"c":3}`), Merge: true}, "[t]\nb = 2\nc = 3\n"},
+		{"[[s]]\n[s.t.u]\n[z]\n", set("s", `[{"t":{"u":1}},{}]`), "[[s]]\n\n[s.t]\nu = 1\n\n[[s]]\n[z]\n"},
 		{"[env]\nA = 's'\n", set("env", `{"A":"<redacted>","B":"b"}`), "[env]\nA = 's'\nB = \"b\"\n"},
 	} {
 		doc, err := parseDocument("", []byte(c.before))
