@@ -1,0 +1,163 @@
+package rollout
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/internal/jsonx"
+)
+
+// TurnStarted opens a turn, and stores the settings that it runs under.
+func (l *Log) TurnStarted(turn item.Turn, contextWindow int64, settings item.Settings) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	at := orNow(turn.StartedAt)
+	start := &storedStart{Type: "task_started", TurnID: turn.ID, StartedAt: at.Unix(), ContextWindow: contextWindow}
+	if settings.PlanMode {
+		start.Mode = modeName(true)
+	}
+	l.add(at, eventType, start)
+	l.add(at, contextType, storeContext(turn.ID, settings))
+	l.addSettings(settings)
+	l.info.UpdatedAt = at
+}
+
+// Settings stores a change of settings.
+func (l *Log) Settings(settings item.Settings) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.addSettings(settings)
+}
+
+func (l *Log) addSettings(settings item.Settings) {
+	if l.applied == nil || !reflect.DeepEqual(l.applied, &settings) {
+		l.add(time.Now(), eventType, storeApplied(l.info.ID, settings))
+		l.applied = &settings
+		l.info.apply(&settings)
+	}
+}
+
+// Item stores a finished item. Its turn may have ended already.
+func (l *Log) Item(turnID string, it item.Item) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.addItem(time.Now(), turnID, it)
+}
+
+func (l *Log) addItem(at time.Time, turnID string, it item.Item) {
+	l.info.notePrompt(it)
+	var events []any
+	if !l.paginated {
+		events = legacyEvents(turnID, it)
+	}
+	if events == nil {
+		events = []any{&itemCompleted[any]{"item_completed", l.info.ID, turnID, storeItem(it), storeTimes(it.Head())}}
+	}
+	for _, event := range events {
+		l.add(at, eventType, event)
+	}
+}
+
+// Entry adds to the model's history. The entry must be valid JSON.
+func (l *Log) Entry(entry item.Entry) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	line := l.begin(time.Now(), entryType, len(entry.JSON))
+	payload := len(line)
+	if line = append(line, entry.JSON...); bytes.IndexByte(entry.JSON, '\n') >= 0 {
+		line = append(line[:payload], bytes.ReplaceAll(entry.JSON, []byte{'\n'}, nil)...) // only spacing can hold one
+	}
+	if entry.Origin != "" {
+		line = jsonx.AppendString(append(append(line, ','), originKey[:len(originKey)-1]...), entry.Origin)
+	}
+	l.finish(line)
+}
+
+// Usage stores the thread's token counts.
+func (l *Log) Usage(usage item.Usage) {
+	l.put(time.Now(), eventType, &storedUsage{"token_count", (*storedTokens)(&usage)})
+}
+
+// Decision adds to the thread's decision log.
+func (l *Log) Decision(r approval.Record) {
+	l.put(orNow(r.At), decisionType, &storedDecision{r.TurnID, r.Action, r.Decision, r.DecidedBy})
+}
+
+// Compacted replaces the model's history so far.
+func (l *Log) Compacted(summary string, replacement []item.Entry) {
+	stored := &storedCompaction{Message: summary, Replacement: convert(replacement, func(e item.Entry) jsonx.Raw { return e.JSON })}
+	if origins := convert(replacement, func(e item.Entry) string { return e.Origin }); cmp.Or(origins...) != "" {
+		stored.Origins = origins
+	}
+	l.put(time.Now(), compactedType, stored)
+}
+
+// TurnEnded stores how a turn ended. Its items are not looked at.
+func (l *Log) TurnEnded(turn item.Turn) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	at := orNow(turn.CompletedAt)
+	l.add(at, eventType, storeEnd(turn, at))
+	l.info.UpdatedAt = at
+}
+
+func orNow(at time.Time) time.Time {
+	if at.IsZero() {
+		return time.Now()
+	}
+	return at
+}
+
+func (l *Log) put(at time.Time, recordType string, payload any) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.add(at, recordType, payload)
+}
+
+func (l *Log) add(at time.Time, recordType string, payload any) {
+	line, err := jsonx.Append(l.begin(at, recordType, 0), payload)
+	if err != nil {
+		l.dropped = fmt.Errorf("a %s record could not be stored: %w", recordType, err)
+		return
+	}
+	l.finish(line)
+}
+
+// begin returns pending with a new record up to its payload. Bytes in pending never change,
+// because readers share them.
+func (l *Log) begin(at time.Time, recordType string, payloadSize int) []byte {
+	const typicalRecord = 512
+	line := append(slices.Grow(l.pending, typicalRecord+payloadSize), `{"timestamp":"`...)
+	line = append(at.UTC().AppendFormat(line, stampLayout), `",`...)
+	if l.paginated {
+		line = append(strconv.AppendUint(append(line, `"ordinal":`...), l.ordinal, 10), ',')
+	}
+	return append(append(append(line, `"type":"`...), recordType...), `","payload":`...)
+}
+
+func (l *Log) finish(line []byte) {
+	l.pending = append(line, "}\n"...)
+	l.ordinal++
+}
+
+// addCopy adds a record of another file, in this Log's mode.
+func (l *Log) addCopy(t *text, r *record) {
+	if r.kind == kindItem && !l.paginated {
+		if it := readItem(t, r); it != nil && legacyEvents("", it) != nil {
+			l.addItem(r.time(), string(r.turnID()), it)
+			return
+		}
+	}
+	line := append(append(append(l.pending, `{"timestamp":"`...), r.stamp...), `",`...)
+	if l.paginated {
+		line = append(strconv.AppendUint(append(line, `"ordinal":`...), l.ordinal, 10), ',')
+	}
+	l.finish(append(line, r.body[:len(r.body)-1]...))
+}

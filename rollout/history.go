@@ -1,0 +1,186 @@
+package rollout
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/internal/jsonx"
+)
+
+// State is where a thread left off. Settings is nil if none were ever stored.
+type State struct {
+	Settings   *item.Settings
+	Usage      item.Usage
+	LastTurnID string
+}
+
+// State reads the thread's newest settings and token counts from its tail. Undoing turns undoes neither.
+func (r *Reader) State() (state State, err error) {
+	provider := r.Meta().Provider
+	err = r.read(func(t *text, o *outline) error {
+		state.Settings, state.Usage = lastSettings(t, provider), lastUsage(t)
+		for s := range o.turnsFrom(t, t.size, true) {
+			state.LastTurnID = s.id
+			break
+		}
+		return nil
+	})
+	return state, err
+}
+
+func lastUsage(t *text) item.Usage {
+	for r := range t.backward(t.size) {
+		if r.kind != kindUsage {
+			continue
+		}
+		if stored, ok := decode[storedUsage](t, r); ok && stored.Info != nil {
+			return item.Usage(*stored.Info)
+		}
+	}
+	return item.Usage{}
+}
+
+// History is what the model remembers: the entries since the last compaction, without the turns
+// that were undone. It may hold a call whose output was never stored.
+func (r *Reader) History() (entries []item.Entry, err error) {
+	provider := r.Meta().Provider
+	err = r.read(func(t *text, o *outline) error {
+		var live []span
+		for _, s := range o.newestFirst(t, 0) {
+			if s.compacts {
+				if replacement, pos, ok := lastCompaction(t, s); ok {
+					entries, s.start = replacement, pos
+					live = append(live, s)
+					break
+				}
+			}
+			live = append(live, s)
+		}
+		for _, s := range slices.Backward(live) {
+			entries = appendEntries(entries, t, s)
+		}
+		return nil
+	})
+	for i := range entries {
+		if entry := &entries[i]; entry.Type == item.ReasoningEntry {
+			entry.Origin = cmp.Or(entry.Origin, provider) // Codex names none
+		}
+	}
+	return entries, err
+}
+
+func appendEntries(entries []item.Entry, t *text, s span) []item.Entry {
+	for r := range t.forward(s.start, s.end) {
+		if r.kind != kindEntry {
+			continue
+		}
+		if entry, rest, ok := cutEntry(r.payload); ok {
+			entry.Origin = originIn(rest)
+			entries = append(entries, entry)
+		} else {
+			t.damage(r.pos)
+		}
+	}
+	return entries
+}
+
+// originIn reads the provider's name from what follows an entry on its line.
+func originIn(rest []byte) (origin string) {
+	if at := bytes.Index(rest, []byte(originKey)); at >= 0 {
+		value, _ := jsonx.NewDecoder(rest[at+len(originKey)-1:]).ReadValue()
+		_ = jsonx.Unmarshal(value, &origin) // a damaged name reads as none
+	}
+	return origin
+}
+
+type storedCompaction struct {
+	Message     string      `json:"message"`
+	Replacement []jsonx.Raw `json:"replacement_history"`
+	Origins     []string    `json:"appserver_origins,omitzero"`
+}
+
+func lastCompaction(t *text, s span) (entries []item.Entry, pos int, ok bool) {
+	for r := range t.backward(s.end) {
+		if r.pos < s.start {
+			break
+		}
+		if r.kind != kindCompacted {
+			continue
+		}
+		if stored, ok := decode[storedCompaction](t, r); ok {
+			return stored.entries(), r.pos, true
+		}
+	}
+	return nil, 0, false
+}
+
+func (c *storedCompaction) entries() (entries []item.Entry) {
+	if c.Replacement == nil { // early releases of Codex stored only the summary
+		return []item.Entry{item.TextMessage(item.User, c.Message)}
+	}
+	for i, raw := range c.Replacement {
+		if entry, _, ok := cutEntry(raw); ok {
+			if i < len(c.Origins) {
+				entry.Origin = c.Origins[i]
+			}
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+// codexNotes is a member that Codex adds to an entry for its own service. Other providers refuse it.
+const codexNotes = `"internal_chat_message_metadata_passthrough"`
+
+// cutEntry checks and copies the entry at the start of data, in one pass.
+func cutEntry(data []byte) (entry item.Entry, rest []byte, ok bool) {
+	dec := jsonx.NewDecoder(data)
+	if token, err := dec.ReadToken(); err != nil || token.Kind() != '{' {
+		return entry, nil, false
+	}
+	var dropFrom, dropTo int64
+	for dec.PeekKind() == '"' {
+		before := dec.InputOffset()
+		key, err := dec.ReadValue()
+		if err != nil {
+			return entry, nil, false
+		}
+		key = data[dec.InputOffset()-int64(len(key)) : dec.InputOffset()] // the next read voids key
+		value, err := dec.ReadValue()
+		if err != nil {
+			return entry, nil, false
+		}
+		switch string(key) {
+		case `"type"`:
+			entry.Type = item.EntryType(unquote(value))
+		case `"role"`:
+			entry.Role = item.Role(unquote(value))
+		case `"call_id"`:
+			entry.CallID = unquote(value)
+		case codexNotes:
+			if entry.Type != "" { // so it is not the first member, and its comma goes with it
+				dropFrom, dropTo = before, dec.InputOffset()
+			}
+		}
+	}
+	if _, err := dec.ReadToken(); err != nil || entry.Type == "" {
+		return entry, nil, false
+	}
+	entry.JSON = slices.Concat(data[:dropFrom], data[dropTo:dec.InputOffset()])
+	if !utf8.Valid(entry.JSON) {
+		entry.JSON = bytes.ToValidUTF8(entry.JSON, []byte("\uFFFD"))
+	}
+	return entry, data[dec.InputOffset():], true
+}
+
+func unquote(value jsonx.Raw) string {
+	if value.Kind() == '"' && bytes.IndexByte(value, '\\') < 0 {
+		return string(value[1 : len(value)-1])
+	}
+	var plain string
+	_ = jsonx.Unmarshal(value, &plain) // anything but a string reads as empty
+	return plain
+}

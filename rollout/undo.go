@@ -1,0 +1,115 @@
+package rollout
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/appserver/appserver/core/item"
+)
+
+// Revert drops a turn and all after it, durably. No turn may be running.
+func (l *Log) Revert(beforeTurnID string) error {
+	return l.undo(func(t *text, o *outline) (span, error) { return o.turn(t, beforeTurnID) })
+}
+
+// Rollback drops the last turns, or all if there are fewer, like Revert.
+func (l *Log) Rollback(turns int) error {
+	return l.undo(func(t *text, o *outline) (first span, _ error) {
+		for s := range o.turnsFrom(t, t.size, true) {
+			if turns--; turns < 0 {
+				break
+			}
+			first = s
+		}
+		return first, nil
+	})
+}
+
+func (l *Log) undo(firstDropped func(*text, *outline) (span, error)) error {
+	l.mu.Lock()
+	ordinal, stored := l.ordinal, l.file.exists()
+	l.mu.Unlock()
+	if stored {
+		if err := l.Sync(); err != nil {
+			return err
+		}
+	}
+	overtaken := false
+	err := l.read(func(t *text, o *outline) error {
+		first, err := firstDropped(t, o)
+		if err != nil || first.id == "" {
+			return err
+		}
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		// A background command may have ended meanwhile, and a new file would lose its item.
+		if overtaken = l.paginated && l.ordinal != ordinal; overtaken {
+			return nil
+		}
+		l.info.UpdatedAt = time.Now()
+		if l.paginated {
+			return l.continueInNewFile(t, o, first)
+		}
+		marker := storedRollback{Type: "thread_rolled_back"}
+		for range o.turnsFrom(t, first.start, false) {
+			marker.Turns++
+		}
+		l.add(time.Now(), eventType, &marker)
+		if l.restate(t); !stored {
+			return nil
+		}
+		return l.sync()
+	})
+	if overtaken {
+		return l.undo(firstDropped)
+	}
+	return err
+}
+
+// restate stores the newest settings again, so that no reader falls back to earlier, wider ones.
+func (l *Log) restate(t *text) {
+	if settings := lastSettings(t, l.info.Provider); settings != nil {
+		l.applied = nil
+		l.addSettings(*settings)
+	}
+}
+
+// continueInNewFile undoes as Codex does in a paginated thread: a new file takes the old one, up
+// to the cut, as its base.
+func (l *Log) continueInNewFile(t *text, o *outline, first span) error {
+	holder := t.parts[slices.IndexFunc(t.parts, func(p part) bool { return first.start < p.start+len(p.data) })]
+	ordinal, err := strconv.ParseUint(string(valueOf(t.at(first.start)).ordinal), 10, 64)
+	stored := metaIn(t.parts[len(t.parts)-2].data) // the last part is what is pending
+	if err != nil || stored == nil {
+		return fmt.Errorf("%s is too damaged to be reverted; fork it before turn %s instead", l.file.path(), first.id)
+	}
+	stored.Base = &historyBase{holder.fileID, ordinal, uint64(first.start - holder.start)}
+
+	next := &Log{paginated: true, ordinal: ordinal, Reader: Reader{info: l.info}}
+	next.add(time.Now(), metaType, stored)
+	next.addLate(t, o, first.start)
+	for r := range t.forward(first.start, t.size) {
+		if r.kind == kindDecision {
+			next.addCopy(t, r)
+		}
+	}
+	if usage := lastUsage(t); usage != (item.Usage{}) {
+		next.Usage(usage)
+	}
+	next.restate(t)
+
+	f := file{l.file.dir, l.file.name[:idEnd] + "_" + newID() + plainSuffix}
+	if err := replaceFile(f.path(), true, next.pending); err != nil {
+		return err
+	}
+	if err := l.store.movedInCodex(l.info.ID, f); err != nil {
+		return errors.Join(err, os.Remove(f.path()))
+	}
+	l.file, l.info.Path, l.size, l.ordinal, l.applied = f, f.path(), len(next.pending), next.ordinal, next.applied
+	l.pending, l.damaged = nil, nil
+	return nil
+}
