@@ -1,0 +1,135 @@
+package netproxy
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"net"
+	"net/netip"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/appserver/appserver/core/approval"
+)
+
+func TestClassify(t *testing.T) {
+	for want, texts := range map[reach]string{
+		public:    "1.2.3.4 100.128.0.1 172.32.0.1 2600::1 ::ffff:1.2.3.4 64:ff9b::102:304 2002:102:304::",
+		local:     "127.9.9.9 10.0.0.1 172.16.0.1 192.168.1.1 100.64.0.1 198.18.0.1 240.0.0.1 ::1 fd00::1 fec0::1 ::10.0.0.1 64:ff9b:1::1 2001::1 2001:db8::1",
+		linkLocal: "169.254.1.1 fe80::1 fe80::1%eth0 64:ff9b::a9fe:101",
+		unusable:  "0.0.0.0 0.1.2.3 :: 224.0.0.1 ff02::1 255.255.255.255",
+	} {
+		for _, address := range addresses(strings.Fields(texts)...) {
+			assert.Equal(t, want, classify(address), address)
+		}
+	}
+}
+
+func TestAnIPv4AddressKeepsItsReachInsideIPv6(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		v4 := rapid.SliceOfN(rapid.Byte(), 4, 4).Draw(t, "address")
+		for prefix, offset := range map[string]int{"::ffff:0:0": 12, "64:ff9b::": 12, "2002::": 2} {
+			v6 := netip.MustParseAddr(prefix).As16()
+			copy(v6[offset:], v4)
+			assert.Equal(t, classify(netip.AddrFrom4([4]byte(v4))), classify(netip.AddrFrom16(v6)))
+		}
+	})
+}
+
+// fakeDialer opens no socket.
+func fakeDialer(allowLocal bool, answer string, connect func(context.Context, string) (net.Conn, error)) dialer {
+	return dialer{
+		allowLocal: allowLocal,
+		resolve: func(context.Context, string, string) ([]netip.Addr, error) {
+			return addresses(strings.Fields(answer)...), nil
+		},
+		connect: func(ctx context.Context, _, address string) (net.Conn, error) { return connect(ctx, address) },
+	}
+}
+
+func TestOnlyCheckedAddressesAreDialed(t *testing.T) {
+	for _, c := range []struct {
+		host, answer string
+		allowLocal   bool
+		dialed       []string
+	}{
+		{"a.test", "::ffff:1.2.3.4 2600::1", false, []string{"1.2.3.4:80", "[2600::1]:80"}},
+		{"a.test", "1.2.3.4 10.0.0.1", false, nil},
+		{"a.test", "fe80::1 10.0.0.1", true, []string{"10.0.0.1:80"}},
+		{"a.test", "169.254.1.1", true, nil},
+		{"169.254.1.1", "169.254.1.1", true, []string{"169.254.1.1:80"}},
+		{"169.254.1.1", "169.254.1.1", false, nil},
+		{"a.test", "0.0.0.0 224.0.0.1", true, nil},
+	} {
+		var dialed record[string]
+		_, err := fakeDialer(c.allowLocal, c.answer, func(_ context.Context, address string) (net.Conn, error) {
+			dialed.add(address)
+			return nil, errors.New("down")
+		}).dial(t.Context(), Target{Host: c.host, Port: 80})
+		_, refused := errors.AsType[*Refusal](err)
+		assert.Equal(t, c.dialed == nil, refused, c)
+		assert.ElementsMatch(t, c.dialed, dialed.all(), c)
+	}
+}
+
+func TestASilentAddressDoesNotHoldUpTheNext(t *testing.T) {
+	want, _ := net.Pipe()
+	got, err := fakeDialer(false, "2600::1 1.2.3.4", func(ctx context.Context, address string) (net.Conn, error) {
+		if address == "1.2.3.4:80" {
+			return want, nil
+		}
+		<-ctx.Done()
+		return nil, ctx.Err()
+	}).dial(t.Context(), Target{Host: "a.test", Port: 80})
+	require.NoError(t, err)
+	assert.Same(t, want, got)
+}
+
+func TestNormalizeHost(t *testing.T) {
+	for host, want := range map[string]string{
+		"A.Test.": "a.test", "_x.0xford": "_x.0xford", "[::FFFF:1.2.3.4]": "1.2.3.4", "0:0::1": "::1", "1.2.3.4.": "1.2.3.4",
+	} {
+		got, err := NormalizeHost(host)
+		require.NoError(t, err)
+		assert.Equal(t, want, got)
+	}
+	for _, host := range []string{
+		"", ".", "a..b", "a.test..", "*.a.test", "a b", "a\n", `a"`, "bücher.test", "[a.test]", "fe80::1%eth0",
+		"127.1", "2130706433", "0x7F000001", "010.0.0.1", strings.Repeat("a", 64), strings.Repeat("a.", 130),
+	} {
+		_, err := NormalizeHost(host)
+		assert.Error(t, err, host)
+	}
+}
+
+func TestASOCKSRequestReadsBackAndLeavesWhatFollows(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		host := rapid.StringMatching(`([a-zA-Z0-9_-]{1,20}\.){0,4}[a-zA-Z]{1,9}\.?`).Draw(t, "host")
+		port := rapid.Uint16Min(1).Draw(t, "port")
+		request := append([]byte{socksVersion, commandConnect, 0, addressName, byte(len(host))}, host...)
+		in := bytes.NewBuffer(append(binary.BigEndian.AppendUint16(request, port), "next"...))
+		target, status := readRequest(in)
+		assert.Equal(t, socksSucceeded, status)
+		assert.Equal(t, Target{strings.ToLower(strings.TrimSuffix(host, ".")), port, approval.SOCKS5TCP}, target)
+		assert.Equal(t, "next", in.String())
+	})
+}
+
+func FuzzSOCKSRequest(f *testing.F) {
+	f.Add([]byte("\x05\x01\x00\x03\x06A.test\x00\x50"))
+	f.Add([]byte("\x05\x01\x00\x01\x01\x02\x03\x04\x01\xbb"))
+	f.Add([]byte("\x05\x01\x00\x04\x00"))
+	f.Fuzz(func(t *testing.T, request []byte) {
+		if target, status := readRequest(bytes.NewReader(request)); status == socksSucceeded {
+			again, err := NormalizeHost(target.Host)
+			require.NoError(t, err)
+			assert.Equal(t, target.Host, again)
+			assert.NotZero(t, target.Port)
+		}
+	})
+}
