@@ -2,6 +2,7 @@ package mcpclient
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"strconv"
@@ -26,6 +27,7 @@ const patience = 20 * time.Second
 func TestMain(m *testing.M) {
 	role := os.Getenv(roleVariable)
 	if role == "" {
+		_, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")
 		goleak.VerifyTestMain(m)
 	}
 	fmt.Print("starting up\n{\"level\":\"info\"}\n")

@@ -1,0 +1,63 @@
+package hook
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"github.com/appserver/appserver/core/config"
+)
+
+// flagsPath stands for the file of hooks given by -c or by a thread, as it does in Codex's keys.
+const flagsPath = "/<session-flags>/config.toml"
+
+// Load gathers the hooks of the requirements and of every layer in force. It reads each hooks.json
+// anew, so a changed hook loses its trust at once.
+func Load(c *config.Config) *Set {
+	s := &Set{state: stateOf(c.Layers)}
+	// Only the requirements can switch off their own hooks.
+	if on, pinned := c.Requirements.Features["hooks"]; pinned && !on {
+		return s
+	}
+	s.add(origin{c.Requirements.Path, System, true}, &c.Requirements.Hooks)
+	for _, layer := range c.Layers {
+		from := originOf(layer)
+		if layer.DisabledReason != "" || !from.managed && (c.Requirements.AllowManagedHooksOnly || !c.Features.Hooks) {
+			continue
+		}
+		if layer.Path != "" && layer.Profile == "" {
+			s.addFile(origin{filepath.Join(filepath.Dir(layer.Path), "hooks.json"), from.source, from.managed})
+		}
+		s.add(from, &layer.Hooks)
+	}
+	return s
+}
+
+func originOf(layer *config.Layer) origin {
+	switch layer.Kind {
+	case config.LayerSystem:
+		return origin{layer.Path, System, true}
+	case config.LayerUser:
+		return origin{layer.Path, User, false}
+	case config.LayerProject:
+		return origin{layer.Path, Project, false}
+	default:
+		return origin{flagsPath, SessionFlags, false}
+	}
+}
+
+// stateOf merges the user's own choices. A project cannot vouch for its hooks.
+func stateOf(layers []*config.Layer) map[string]config.HookState {
+	merged := map[string]config.HookState{}
+	for _, layer := range layers {
+		if source := originOf(layer).source; source != User && source != SessionFlags {
+			continue
+		}
+		for key, state := range layer.Hooks.State {
+			merged[key] = config.HookState{
+				Enabled:     cmp.Or(state.Enabled, merged[key].Enabled),
+				TrustedHash: cmp.Or(state.TrustedHash, merged[key].TrustedHash),
+			}
+		}
+	}
+	return merged
+}
