@@ -1,0 +1,153 @@
+// Generated from the server's Go types. Do not edit.
+
+import type { AgentMessageDeltaNotification } from "./v2/AgentMessageDeltaNotification.js";
+import type { CommandExecOutputDeltaNotification } from "./v2/CommandExecOutputDeltaNotification.js";
+import type { CommandExecutionOutputDeltaNotification } from "./v2/CommandExecutionOutputDeltaNotification.js";
+import type { ConfigWarningNotification } from "./v2/ConfigWarningNotification.js";
+import type { ErrorNotification } from "./v2/ErrorNotification.js";
+import type { FsChangedNotification } from "./v2/FsChangedNotification.js";
+import type { FuzzyFileSearchSessionCompletedNotification } from "./FuzzyFileSearchSessionCompletedNotification.js";
+import type { FuzzyFileSearchSessionUpdatedNotification } from "./FuzzyFileSearchSessionUpdatedNotification.js";
+import type { ItemCompletedNotification } from "./v2/ItemCompletedNotification.js";
+import type { ItemStartedNotification } from "./v2/ItemStartedNotification.js";
+import type { McpToolCallProgressNotification } from "./v2/McpToolCallProgressNotification.js";
+import type { ProcessExitedNotification } from "./v2/ProcessExitedNotification.js";
+import type { ProcessOutputDeltaNotification } from "./v2/ProcessOutputDeltaNotification.js";
+import type { RawResponseItemCompletedNotification } from "./v2/RawResponseItemCompletedNotification.js";
+import type { ReasoningSummaryPartAddedNotification } from "./v2/ReasoningSummaryPartAddedNotification.js";
+import type { ReasoningSummaryTextDeltaNotification } from "./v2/ReasoningSummaryTextDeltaNotification.js";
+import type { ReasoningTextDeltaNotification } from "./v2/ReasoningTextDeltaNotification.js";
+import type { ServerRequestResolvedNotification } from "./v2/ServerRequestResolvedNotification.js";
+import type { TerminalInteractionNotification } from "./v2/TerminalInteractionNotification.js";
+import type { ThreadClosedNotification } from "./v2/ThreadClosedNotification.js";
+import type { ThreadSettingsUpdatedNotification } from "./v2/ThreadSettingsUpdatedNotification.js";
+import type { ThreadStartedNotification } from "./v2/ThreadStartedNotification.js";
+import type { ThreadStatusChangedNotification } from "./v2/ThreadStatusChangedNotification.js";
+import type { ThreadTokenUsageUpdatedNotification } from "./v2/ThreadTokenUsageUpdatedNotification.js";
+import type { TurnCompletedNotification } from "./v2/TurnCompletedNotification.js";
+import type { TurnDiffUpdatedNotification } from "./v2/TurnDiffUpdatedNotification.js";
+import type { TurnPlanUpdatedNotification } from "./v2/TurnPlanUpdatedNotification.js";
+import type { TurnStartedNotification } from "./v2/TurnStartedNotification.js";
+import type { WarningNotification } from "./v2/WarningNotification.js";
+
+/** Notifications from the server. */
+export type ServerNotification =
+  | {
+      method: "command/exec/outputDelta";
+      params: CommandExecOutputDeltaNotification;
+    }
+  | {
+      method: "configWarning";
+      params: ConfigWarningNotification;
+    }
+  | {
+      method: "error";
+      params: ErrorNotification;
+    }
+  | {
+      method: "fs/changed";
+      params: FsChangedNotification;
+    }
+  | {
+      method: "fuzzyFileSearch/sessionCompleted";
+      params: FuzzyFileSearchSessionCompletedNotification;
+    }
+  | {
+      method: "fuzzyFileSearch/sessionUpdated";
+      params: FuzzyFileSearchSessionUpdatedNotification;
+    }
+  | {
+      method: "item/agentMessage/delta";
+      params: AgentMessageDeltaNotification;
+    }
+  | {
+      method: "item/commandExecution/outputDelta";
+      params: CommandExecutionOutputDeltaNotification;
+    }
+  | {
+      method: "item/commandExecution/terminalInteraction";
+      params: TerminalInteractionNotification;
+    }
+  | {
+      method: "item/completed";
+      params: ItemCompletedNotification;
+    }
+  | {
+      method: "item/mcpToolCall/progress";
+      params: McpToolCallProgressNotification;
+    }
+  | {
+      method: "item/reasoning/summaryPartAdded";
+      params: ReasoningSummaryPartAddedNotification;
+    }
+  | {
+      method: "item/reasoning/summaryTextDelta";
+      params: ReasoningSummaryTextDeltaNotification;
+    }
+  | {
+      method: "item/reasoning/textDelta";
+      params: ReasoningTextDeltaNotification;
+    }
+  | {
+      method: "item/started";
+      params: ItemStartedNotification;
+    }
+  /** Experimental. */
+  | {
+      method: "process/exited";
+      params: ProcessExitedNotification;
+    }
+  /** Experimental. */
+  | {
+      method: "process/outputDelta";
+      params: ProcessOutputDeltaNotification;
+    }
+  | {
+      method: "rawResponseItem/completed";
+      params: RawResponseItemCompletedNotification;
+    }
+  | {
+      method: "serverRequest/resolved";
+      params: ServerRequestResolvedNotification;
+    }
+  | {
+      method: "thread/closed";
+      params: ThreadClosedNotification;
+    }
+  /** Experimental. */
+  | {
+      method: "thread/settings/updated";
+      params: ThreadSettingsUpdatedNotification;
+    }
+  | {
+      method: "thread/started";
+      params: ThreadStartedNotification;
+    }
+  | {
+      method: "thread/status/changed";
+      params: ThreadStatusChangedNotification;
+    }
+  | {
+      method: "thread/tokenUsage/updated";
+      params: ThreadTokenUsageUpdatedNotification;
+    }
+  | {
+      method: "turn/completed";
+      params: TurnCompletedNotification;
+    }
+  | {
+      method: "turn/diff/updated";
+      params: TurnDiffUpdatedNotification;
+    }
+  | {
+      method: "turn/plan/updated";
+      params: TurnPlanUpdatedNotification;
+    }
+  | {
+      method: "turn/started";
+      params: TurnStartedNotification;
+    }
+  | {
+      method: "warning";
+      params: WarningNotification;
+    };

@@ -1,0 +1,33 @@
+// Generated from the server's Go types. Do not edit.
+
+export * as v2 from "./v2/index.js";
+export type { AbsolutePathBuf } from "./AbsolutePathBuf.js";
+export type { ClientInfo } from "./ClientInfo.js";
+export type { ClientNotification } from "./ClientNotification.js";
+export type { ClientRequest } from "./ClientRequest.js";
+export type { CollaborationMode } from "./CollaborationMode.js";
+export type { FuzzyFileSearchMatchType } from "./FuzzyFileSearchMatchType.js";
+export type { FuzzyFileSearchParams } from "./FuzzyFileSearchParams.js";
+export type { FuzzyFileSearchResponse } from "./FuzzyFileSearchResponse.js";
+export type { FuzzyFileSearchResult } from "./FuzzyFileSearchResult.js";
+export type { FuzzyFileSearchSessionCompletedNotification } from "./FuzzyFileSearchSessionCompletedNotification.js";
+export type { FuzzyFileSearchSessionUpdatedNotification } from "./FuzzyFileSearchSessionUpdatedNotification.js";
+export type { ImageDetail } from "./ImageDetail.js";
+export type { InitializeCapabilities } from "./InitializeCapabilities.js";
+export type { InitializeParams } from "./InitializeParams.js";
+export type { InitializeResponse } from "./InitializeResponse.js";
+export type { JSONRPCError } from "./JSONRPCError.js";
+export type { JSONRPCErrorError } from "./JSONRPCErrorError.js";
+export type { JSONRPCMessage } from "./JSONRPCMessage.js";
+export type { JSONRPCNotification } from "./JSONRPCNotification.js";
+export type { JSONRPCRequest } from "./JSONRPCRequest.js";
+export type { JSONRPCResponse } from "./JSONRPCResponse.js";
+export type { MessagePhase } from "./MessagePhase.js";
+export type { ModeKind } from "./ModeKind.js";
+export type { Personality } from "./Personality.js";
+export type { ReasoningEffort } from "./ReasoningEffort.js";
+export type { ReasoningSummary } from "./ReasoningSummary.js";
+export type { RequestId } from "./RequestId.js";
+export type { ServerNotification } from "./ServerNotification.js";
+export type { ServerRequest } from "./ServerRequest.js";
+export type { Settings } from "./Settings.js";

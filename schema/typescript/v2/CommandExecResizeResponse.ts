@@ -1,0 +1,4 @@
+// Generated from the server's Go types. Do not edit.
+
+/** CommandExecResizeResponse is empty. */
+export type CommandExecResizeResponse = Record<string, never>;

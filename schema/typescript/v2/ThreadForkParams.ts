@@ -1,0 +1,32 @@
+// Generated from the server's Go types. Do not edit.
+
+import type { ApprovalsReviewer } from "./ApprovalsReviewer.js";
+import type { AskForApproval } from "./AskForApproval.js";
+import type { JsonValue } from "../serde_json/JsonValue.js";
+import type { Personality } from "../Personality.js";
+import type { SandboxMode } from "./SandboxMode.js";
+
+/** ThreadForkParams copies a thread, with its settings but none of its session approvals. */
+export type ThreadForkParams = {
+  threadId: string;
+  approvalPolicy?: AskForApproval | null;
+  approvalsReviewer?: ApprovalsReviewer | null;
+  /** `baseInstructions` replace the server's own instructions to the model. */
+  baseInstructions?: string | null;
+  /** `config` is a layer above all config files, for this thread. Its keys may be dotted paths. */
+  config?: { [key in string]?: JsonValue } | null;
+  /** `cwd` is the thread's folder. A relative path starts from the server's own. */
+  cwd?: string | null;
+  developerInstructions?: string | null;
+  ephemeral?: boolean | null;
+  excludeTurns?: boolean | null;
+  /** `lastTurnId` is the last turn to copy; BeforeTurnID is the first to leave out. */
+  lastTurnId?: string | null;
+  model?: string | null;
+  modelProvider?: string | null;
+  personality?: Personality | null;
+  sandbox?: SandboxMode | null;
+  /** `serviceTier` is cleared by null. */
+  serviceTier?: string | null;
+  threadSource?: string | null;
+};

@@ -1,0 +1,25 @@
+// Generated from the server's Go types. Do not edit.
+
+import type { AbsolutePathBuf } from "../AbsolutePathBuf.js";
+import type { ApprovalsReviewer } from "./ApprovalsReviewer.js";
+import type { AskForApproval } from "./AskForApproval.js";
+import type { ReasoningEffort } from "../ReasoningEffort.js";
+import type { SandboxPolicy } from "./SandboxPolicy.js";
+import type { Thread } from "./Thread.js";
+
+/** ThreadForkResponse is the copy. */
+export type ThreadForkResponse = {
+  thread: Thread;
+  model: string;
+  modelProvider: string;
+  cwd: AbsolutePathBuf;
+  /** `instructionSources` are the AGENTS.md files that the model is given, in order. */
+  instructionSources: Array<string>;
+  approvalPolicy: AskForApproval;
+  approvalsReviewer: ApprovalsReviewer;
+  sandbox: SandboxPolicy;
+  /** `disabledPluginIds` is always empty: there are no plugins. */
+  disabledPluginIds: Array<string>;
+  reasoningEffort: ReasoningEffort | null;
+  serviceTier: string | null;
+};

@@ -1,0 +1,34 @@
+// Generated from the server's Go types. Do not edit.
+
+import type { ApprovalsReviewer } from "./ApprovalsReviewer.js";
+import type { AskForApproval } from "./AskForApproval.js";
+import type { JsonValue } from "../serde_json/JsonValue.js";
+import type { Personality } from "../Personality.js";
+import type { SandboxMode } from "./SandboxMode.js";
+
+/**
+ * ThreadStartParams begins a thread and subscribes the connection to it. Nothing is stored before
+ * its first turn.
+ */
+export type ThreadStartParams = {
+  approvalPolicy?: AskForApproval | null;
+  approvalsReviewer?: ApprovalsReviewer | null;
+  /** `baseInstructions` replace the server's own instructions to the model. */
+  baseInstructions?: string | null;
+  /** `config` is a layer above all config files, for this thread. Its keys may be dotted paths. */
+  config?: { [key in string]?: JsonValue } | null;
+  /** `cwd` is the thread's folder. A relative path starts from the server's own. */
+  cwd?: string | null;
+  developerInstructions?: string | null;
+  /** `ephemeral` keeps the thread in memory only. */
+  ephemeral?: boolean | null;
+  model?: string | null;
+  modelProvider?: string | null;
+  personality?: Personality | null;
+  sandbox?: SandboxMode | null;
+  /** `serviceTier` is cleared by null. */
+  serviceTier?: string | null;
+  /** `sessionStartSource` is passed to SessionStart hooks: "startup" or "clear". */
+  sessionStartSource?: string | null;
+  threadSource?: string | null;
+};
