@@ -10,13 +10,16 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-const byteOrderMark = "\xef\xbb\xbf"
+const (
+	byteOrderMark = "\xef\xbb\xbf"
+	// maxKeys bounds the library's search for repeated keys, which is quadratic in a table's size.
+	maxKeys = 30_000
+)
 
 // document is one parsed TOML file.
 type document struct {
@@ -31,6 +34,9 @@ type document struct {
 func parseDocument(path string, data []byte) (*document, error) {
 	doc := &document{path: path, text: bytes.TrimPrefix(data, []byte(byteOrderMark)), tree: tree{}}
 	doc.layout = sync.OnceValue(func() *layout { return scan(doc.text) })
+	if len(doc.text) > maxKeys && countKeys(doc.text) > maxKeys {
+		return nil, &Error{Path: path, Problem: fmt.Sprintf("holds more than the limit of %d keys", maxKeys)}
+	}
 	err := toml.Unmarshal(doc.text, &doc.tree)
 	if err == nil {
 		_, err = normalize(doc.tree, 0)
@@ -43,6 +49,23 @@ func parseDocument(path string, data []byte) (*document, error) {
 		problem.Line, problem.Column = syntax.Position()
 	}
 	return nil, problem
+}
+
+func countKeys(text []byte) (count int) {
+	var visit func(*unstable.Node)
+	visit = func(node *unstable.Node) {
+		if node.Kind == unstable.Key {
+			count++
+		}
+		for children := node.Children(); children.Next(); {
+			visit(children.Node())
+		}
+	}
+	var parser unstable.Parser
+	for parser.Reset(text); parser.NextExpression(); {
+		visit(parser.Expression())
+	}
+	return count
 }
 
 // normalize turns what JSON lacks into literals, in place.
@@ -75,17 +98,20 @@ func normalize(value any, depth int) (_ any, err error) {
 	return value, nil
 }
 
-// position finds the line and column of a key, or of the nearest table around it. Both are 0 if
-// the file has none.
-func (d *document) position(path []string) (line, column int) {
+// position finds the line of a key, or of the nearest table around it, and the text before it on
+// that line. The line is 0 if there is none.
+func (d *document) position(path []string) (line int, before []byte) {
+	if d == nil {
+		return 0, nil
+	}
 	layout := d.layout()
 	for ; len(path) > 0; path = path[:len(path)-1] {
 		if offset, ok := layout.offsets[joinKey(path...)]; ok {
 			line, _ = slices.BinarySearch(layout.lineStarts, offset+1)
-			return line, utf8.RuneCount(d.text[layout.lineStarts[line-1]:offset]) + 1
+			return line, d.text[layout.lineStarts[line-1]:offset]
 		}
 	}
-	return 0, 0
+	return 0, nil
 }
 
 // layout is where things stand in a document's text.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/appserver/appserver/core/approval"
 	"github.com/appserver/appserver/internal/jsonx"
@@ -56,14 +57,15 @@ func (l *Layer) JSON() jsonx.Raw { return jsonx.MustMarshal(masked(l.tree)) }
 
 func (l *Layer) blame(path []string, problem string) *Error {
 	err := &Error{Path: l.Path, Key: joinKey(extend(l.prefix, path...)...), Problem: problem}
-	if l.doc != nil {
-		err.Line, err.Column = l.doc.position(extend(l.prefix, path...))
+	if line, before := l.doc.position(extend(l.prefix, path...)); line > 0 {
+		err.Line, err.Column = line, utf8.RuneCount(before)+1
 	}
 	return err
 }
 
 func (l *Layer) source(path ...string) approval.Source {
-	return approval.Source{Path: l.Path, Line: l.blame(path, "").Line}
+	line, _ := l.doc.position(extend(l.prefix, path...))
+	return approval.Source{Path: l.Path, Line: line}
 }
 
 // resolved is the layer's tree with its paths made absolute: from its file's folder, or from cwd.

@@ -3,6 +3,7 @@ package config
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -125,6 +126,18 @@ func TestAMistakeIsPlaced(t *testing.T) {
 		got := m.failure()
 		want.Path, want.Problem = m.path(userFile), got.Problem
 		assert.Equal(t, want, *got, text)
+	}
+}
+
+func TestAFilePastALimitIsRefused(t *testing.T) {
+	m := newMachine(t)
+	for text, problem := range map[string]string{
+		strings.Repeat("#", maxFileSize+1):         "MiB",
+		strings.Repeat("[[a]]\n", maxKeys+1):       "keys",
+		strings.Repeat("a.", maxDepth+1) + "a = 1": "levels",
+	} {
+		m.write(userFile, text)
+		assert.Contains(t, m.failure().Problem, problem)
 	}
 }
 
