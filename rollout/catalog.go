@@ -141,62 +141,70 @@ func (c *catalog) read(dir string) (*folder, error) {
 	return listed, nil
 }
 
-// walk yields folders of rollouts by date, from the day "YYYY-MM-DD" on if one is given. It opens
-// no folder before it is needed.
-func (c *catalog) walk(archived, descending bool, day string) iter.Seq2[[]file, error] {
-	var visit func(dir string, depth int, from []string, yield func([]file, error) bool) bool
-	visit = func(dir string, depth int, from []string, yield func([]file, error) bool) bool {
-		listed, err := c.read(dir)
-		if err != nil {
-			return yield(nil, err)
-		}
-		if depth == 0 {
-			return yield(listed.files, nil)
-		}
-		for name := range inOrder(listed.numbered, descending) {
-			var rest []string
-			if len(from) > 0 && name == from[0] {
-				rest = from[1:]
-			} else if len(from) > 0 && name > from[0] == descending {
-				continue
-			}
-			if !visit(dir+"/"+name, depth-1, rest, yield) {
-				return false
-			}
-		}
-		return true
-	}
-	return func(yield func([]file, error) bool) {
+// newestFirst yields the rollouts, live or archived, by their names. It opens no folder before that
+// is needed.
+func (c *catalog) newestFirst(archived bool) iter.Seq2[file, error] {
+	return func(yield func(file, error) bool) {
 		if archived {
-			visit(c.archive(), 0, nil, yield)
+			c.descend(c.archive(), 0, yield)
 		} else {
-			visit(filepath.Join(c.home, sessionsFolder), 3, strings.FieldsFunc(day, func(r rune) bool { return r == '-' }), yield)
+			c.descend(filepath.Join(c.home, sessionsFolder), 3, yield)
 		}
 	}
 }
 
-func inOrder[T any](sorted []T, descending bool) iter.Seq[T] {
-	return func(yield func(T) bool) {
-		for i := range sorted {
-			if descending {
-				i = len(sorted) - 1 - i
+func (c *catalog) descend(dir string, depth int, yield func(file, error) bool) bool {
+	listed, err := c.read(dir)
+	if err != nil {
+		return yield(file{}, err)
+	}
+	for i := len(listed.numbered) - 1; i >= 0 && depth > 0; i-- {
+		if !c.descend(dir+"/"+listed.numbered[i], depth-1, yield) {
+			return false
+		}
+	}
+	for _, f := range slices.Backward(listed.files) {
+		if !yield(f, nil) {
+			return false
+		}
+	}
+	return true
+}
+
+// threads yields each thread's first and current file, newest thread first. The files that a
+// revert makes have later names than the first, and so have been met by then.
+func (c *catalog) threads(archived bool, yield func(first, current file) bool) error {
+	reverted := map[string]file{}
+	previous := ""
+	for f, err := range c.newestFirst(archived) {
+		if err != nil {
+			return err
+		}
+		current, known := reverted[f.thread()]
+		switch {
+		case f.reverted():
+			if !known || compareVersions(f, current) > 0 {
+				reverted[f.thread()] = f
 			}
-			if !yield(sorted[i]) {
-				return
+		case f.thread() == previous: // both packed and not, for a moment
+		default:
+			if previous = f.thread(); !known {
+				current = f
+			}
+			if !yield(f, current) {
+				return nil
 			}
 		}
 	}
+	return nil
 }
 
 // matching returns the rollouts that match among all, archived or not.
 func (c *catalog) matching(matches func(file) bool) (found []file, err error) {
 	for _, archived := range []bool{false, true} {
-		for files, failure := range c.walk(archived, false, "") {
-			err = cmp.Or(err, failure)
-			for _, f := range files {
-				if matches(f) {
-					found = append(found, f)
-				}
+		for f, failure := range c.newestFirst(archived) {
+			if err = cmp.Or(err, failure); failure == nil && matches(f) {
+				found = append(found, f)
 			}
 		}
 	}
@@ -229,6 +237,25 @@ func newest(id string, files []file, err error) (file, error) {
 func (c *catalog) byFileID(id string) (file, error) {
 	files, err := c.near(id, func(f file) bool { return f.fileID() == id })
 	return newest(id, files, err)
+}
+
+// revisions adds to a thread's first file those that reverts have made since.
+func (c *catalog) revisions(first file) ([]file, error) {
+	files := []file{first}
+	// Names are in local time, which a traveller can set back.
+	oldest := first.created().AddDate(0, 0, -1).Format(nameLayout)
+	for f, err := range c.newestFirst(first.archived()) {
+		if err != nil {
+			return nil, err
+		}
+		if f.key() < oldest {
+			break
+		}
+		if f.reverted() && f.thread() == first.thread() {
+			files = append(files, f)
+		}
+	}
+	return files, nil
 }
 
 func ofThread(id string) func(file) bool { return func(f file) bool { return f.thread() == id } }

@@ -33,6 +33,8 @@ type Log struct {
 	// dropped is why a record could not be encoded. The next Flush reports it.
 	dropped error
 	closed  bool
+	// notes are those of an ephemeral thread.
+	notes notes
 }
 
 // Create begins a thread and does no I/O: the lock and the file come with the first Flush. An

@@ -78,6 +78,8 @@ type Info struct {
 
 	// asked is set once the thread has a user's message, which it needs to be listed.
 	asked bool
+	// ours is set if we created the thread.
+	ours bool
 }
 
 func (i *Info) apply(settings *item.Settings) {
@@ -164,6 +166,7 @@ func (m *storedMeta) info(meta Meta) Info {
 		ID: m.ID, ForkedFrom: m.ForkedFrom, Parent: cmp.Or(m.Parent, string(peekString(m.Source, `"parent_thread_id":"`))),
 		Cwd: m.Cwd, Provider: m.Provider, Originator: m.Originator, CLIVersion: m.CLIVersion, Source: meta.Source,
 		ThreadSource: m.ThreadSource, HistoryMode: meta.HistoryMode, Git: m.Git, CreatedAt: created, UpdatedAt: created,
+		ours: m.Ours.Format > 0,
 	}
 }
 

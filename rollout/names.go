@@ -2,8 +2,13 @@ package rollout
 
 import (
 	"bytes"
+	"errors"
+	"io/fs"
 	"os"
 	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/appserver/appserver/internal/jsonx"
 )
@@ -47,4 +52,73 @@ func (n *nameIndex) all() map[string]string {
 		}
 	}
 	return n.names
+}
+
+// SetName names any thread but an ephemeral one, also while another process has it open.
+func (s *Store) SetName(id, name string) error {
+	reader, err := s.persistent(id)
+	if err != nil {
+		return err
+	}
+	if err := s.updateRow(id, cell{"name", name}, cell{"title", name}); err != nil {
+		return err
+	}
+	if err := s.names.add(id, name); err != nil {
+		return err
+	}
+	reader.mu.Lock()
+	defer reader.mu.Unlock()
+	reader.info.Name = name
+	return nil
+}
+
+func (n *nameIndex) lock() (fileLock, error) { return flock(n.path+".lock", unix.LOCK_EX) }
+
+func (n *nameIndex) add(id, name string) error {
+	lock, err := n.lock()
+	if err != nil {
+		return err
+	}
+	defer lock.unlock()
+	handle, err := create(n.path, os.O_RDWR|os.O_APPEND)
+	if err != nil {
+		return err
+	}
+	defer handle.Close()
+	line := append(jsonx.MustMarshal(&storedName{id, name, time.Now().UTC().Format(time.RFC3339Nano)}), '\n')
+	last := []byte{'\n'}
+	if info, err := handle.Stat(); err == nil && info.Size() > 0 {
+		if _, err := handle.ReadAt(last, info.Size()-1); err != nil || last[0] != '\n' {
+			line = append([]byte{'\n'}, line...) // ends a torn line
+		}
+	}
+	if _, err := handle.Write(line); err != nil {
+		return err
+	}
+	return syncData(handle)
+}
+
+// forget removes every name that a thread has had.
+func (n *nameIndex) forget(id string) error {
+	if _, named := n.all()[id]; !named {
+		return nil
+	}
+	lock, err := n.lock()
+	if err != nil {
+		return err
+	}
+	defer lock.unlock()
+	data, err := os.ReadFile(n.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var kept []byte
+	for line := range bytes.Lines(data) {
+		if unquote(jsonx.Member(bytes.TrimPrefix(line, []byte(bom)), "id")) != id {
+			kept = append(kept, line...)
+		}
+	}
+	return replaceFile(n.path, true, kept)
 }

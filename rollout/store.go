@@ -23,6 +23,7 @@ var (
 	ErrBadCursor   = errors.New("invalid cursor")
 	ErrNoSuchTurn  = errors.New("turn not found")
 	ErrIsBase      = errors.New("holds the earlier history of another thread")
+	ErrEphemeral   = errors.New("is ephemeral, and so is not stored")
 	ErrClosed      = errors.New("the thread has been unloaded")
 )
 
@@ -46,6 +47,7 @@ type Store struct {
 	catalog  catalog
 	names    nameIndex
 	outlines outlineCache
+	index    index
 
 	mu   sync.Mutex
 	logs map[string]*Log
@@ -56,6 +58,7 @@ func NewStore(home string) *Store {
 	return &Store{
 		home: home, catalog: catalog{home: home}, logs: map[string]*Log{},
 		names: nameIndex{path: filepath.Join(home, "session_index.jsonl")},
+		index: index{path: filepath.Join(home, "appserver", "threads.idx")},
 	}
 }
 
@@ -119,8 +122,8 @@ func (s *Store) locate(id string, reader *Reader, inspect func(*text, *storedMet
 	if err != nil || !paginated {
 		return err
 	}
-	// Only a paginated thread has further files, which may be in the folder of any later day.
-	files, err := s.catalog.matching(ofThread(id))
+	// Only a paginated thread has further files.
+	files, err := s.catalog.revisions(f)
 	current, err := newest(id, files, err)
 	if err != nil || current == f {
 		return err
@@ -143,6 +146,9 @@ func (r *Reader) attach(f file, inspect func(*text, *storedMeta)) error {
 			return err
 		}
 		r.file, r.size, r.meta, r.info, r.damaged = f, len(t.parts[len(t.parts)-1].data), stored.meta(), info, nil
+		if notes, err := r.store.readNotes(info.ID); err == nil && notes.Git != nil {
+			r.info.Git = *notes.Git
+		}
 		if inspect != nil {
 			inspect(t, stored)
 		}
