@@ -36,6 +36,10 @@ type seal struct {
 	Redacted  string `json:"redacted_thinking,omitzero"`
 	// Field is the member of a Chat Completions message that held the reasoning.
 	Field string `json:"chat_field,omitzero"`
+	// Details and CallExtra are JSON: OpenRouter's reasoning_details, and the extra_content that
+	// Gemini puts on the call which follows.
+	Details   string `json:"chat_details,omitzero"`
+	CallExtra string `json:"chat_call_extra,omitzero"`
 }
 
 // withinLimits is checked after every event.

@@ -10,8 +10,13 @@ import (
 	"github.com/appserver/appserver/core/config"
 )
 
-// CheckKey says how to supply the provider's key if one is needed and missing. It asks no server.
+// CheckKey says how to supply the provider's key if one is needed and missing, or what is wrong
+// with its script. It asks no server.
 func (c *Client) CheckKey() error {
+	if c.Scripted() {
+		_, err := loadScript(c.options.Provider.Script)
+		return err
+	}
 	_, err := c.key()
 	return err
 }
@@ -19,8 +24,6 @@ func (c *Client) CheckKey() error {
 // key is read for each request, so that a new login takes effect at once.
 func (c *Client) key() (string, error) {
 	switch provider := &c.options.Provider; {
-	case c.Scripted():
-		return "", nil
 	case provider.EnvKey != "":
 		if key := variable(provider.EnvKey); key != "" {
 			return key, nil

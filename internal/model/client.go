@@ -73,6 +73,12 @@ type decoder interface {
 }
 
 func (c *Client) dialect() dialect {
+	switch c.options.Provider.WireAPI {
+	case config.WireChat:
+		return dialect{"chat/completions", encodeChat, newChatDecoder}
+	case config.WireAnthropic:
+		return dialect{"messages", encodeAnthropic, newAnthropicDecoder}
+	}
 	return dialect{"responses", encodeResponses, newResponsesDecoder}
 }
 
@@ -102,6 +108,9 @@ func (c *Client) Stream(ctx context.Context, request *Request, emit func(Event))
 func (x *exchange) run(ctx context.Context) (*Response, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
+	}
+	if x.client.Scripted() {
+		return x.play()
 	}
 	wire := x.client.dialect()
 	body, err := wire.encode(x)

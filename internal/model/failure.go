@@ -76,6 +76,9 @@ type complaint struct{ code, kind, message string }
 
 // parseComplaint reads the shapes in use: an object or a text under "error", or a bare object.
 func parseComplaint(data []byte) complaint {
+	if first, _ := nextValue(inside(data, '[')); len(first) > 0 {
+		data = first // Gemini wraps it in an array
+	}
 	if inner := member(data, "error"); present(inner) {
 		if inner[0] == '"' {
 			return complaint{message: text(inner)}
@@ -101,7 +104,7 @@ func (c complaint) says(phrases ...string) bool {
 // final names the errors that no retry can mend, whatever status they come with.
 func (c complaint) final() (item.ErrorKind, bool) {
 	switch {
-	case c.is("context_length_exceeded", "exceed_context_size_error", "request_too_large"),
+	case c.is("context_length_exceeded", "exceed_context_size_error"),
 		c.says("prompt is too long", "maximum context length", "exceed context limit", "exceeds the context window",
 			"exceeds the available context", "maximum model length", "context length of only", "greater than the context length"):
 		return item.ContextWindowExceeded, true
@@ -148,6 +151,9 @@ func httpFailure(response *http.Response, body []byte) *failure {
 	case status/100 == 3:
 		failed.message += " (the redirect is not followed; set base_url to the final address)"
 	}
+	if response.Header.Get("X-Should-Retry") == "false" {
+		failed.retry = 0
+	}
 	return failed
 }
 
@@ -168,7 +174,8 @@ func eventFailure(data []byte) *failure {
 		failed.kind = item.ServerOverloaded
 	case said.is("server_error", "api_error", "500"):
 		failed.kind = item.InternalServerError
-	case said.is("invalid_prompt", "invalid_request_error", "400"):
+	case said.is("invalid_prompt", "invalid_request_error", "authentication_error", "permission_error", "400"),
+		strings.Contains(said.code, "policy"), strings.Contains(said.code, "image"):
 		failed.retry = 0
 	}
 	failed.wait = max(failed.wait, 0)

@@ -31,7 +31,7 @@ type Effort struct {
 func DefaultModel(providerID string) string {
 	switch providerID {
 	case "anthropic":
-		return "claude-sonnet-4-6"
+		return "claude-sonnet-5-5"
 	case "ollama":
 		return "gpt-oss:20b"
 	case "lmstudio":

@@ -101,8 +101,8 @@ func encodeResponses(x *exchange) ([]byte, error) {
 	return append(bytes.TrimSuffix(body, []byte(",")), "]}"...), nil
 }
 
-// strictOutput is off for the Guardian, whose schema has optional members: strict mode refuses those.
-func (x *exchange) strictOutput() bool { return x.Subagent != "guardian" }
+// strictOutput holds for a client's schema. Our own may have optional members, which strict mode refuses.
+func (x *exchange) strictOutput() bool { return x.Subagent == "" }
 
 // sizeHint is a little more than the size of the request's body, so that it is allocated once.
 func (x *exchange) sizeHint() int {

@@ -1,0 +1,157 @@
+package model
+
+import "cmp"
+
+// anthropicDecoder reads a stream of the Messages API.
+type anthropicDecoder struct {
+	*answer
+	blocks     map[int64]*openBlock
+	calls      []rawCall
+	stopReason string
+	uncached   int64
+}
+
+// openBlock is a content block that is being streamed: a call unless it has a draft.
+type openBlock struct {
+	draft *draft
+	call  rawCall
+	// unseen is a call's arguments or a thought's signature.
+	unseen []byte
+}
+
+func newAnthropicDecoder(a *answer) decoder {
+	return &anthropicDecoder{answer: a, blocks: map[int64]*openBlock{}}
+}
+
+func (d *anthropicDecoder) event(data []byte) (bool, error) {
+	var kind, body, usage []byte
+	var index int64
+	for name, value := range members(data) {
+		switch string(name) {
+		case "type":
+			kind = quoted(value)
+		case "index":
+			index = number(value)
+		case "delta", "content_block", "message":
+			body = value
+		case "usage":
+			usage = value
+		}
+	}
+	switch string(kind) {
+	case "content_block_delta":
+		d.extend(d.blocks[index], body)
+	case "content_block_start":
+		d.begin(index, body)
+	case "content_block_stop":
+		d.close(index)
+	case "message_start":
+		d.count(member(body, "usage"))
+	case "message_delta":
+		d.stopReason = cmp.Or(text(member(body, "stop_reason")), d.stopReason)
+		d.count(usage)
+	case "message_stop":
+		return true, d.complete()
+	case "error":
+		return false, eventFailure(data)
+	}
+	return false, d.withinLimits()
+}
+
+// end accepts a stream that lacks only its closing event.
+func (d *anthropicDecoder) end() error {
+	if d.stopReason == "" {
+		return endedEarly()
+	}
+	return d.complete()
+}
+
+func (d *anthropicDecoder) begin(index int64, body []byte) {
+	d.close(index)
+	opened := new(openBlock)
+	switch text(member(body, "type")) {
+	case "text":
+		opened.draft = d.start(false, "", "")
+	case "thinking", "redacted_thinking":
+		opened.draft = d.start(true, "", "")
+		opened.draft.sealed.Redacted = string(d.collect(nil, member(body, "data")))
+	case "tool_use":
+		opened.call = rawCall{id: text(member(body, "id")), name: text(member(body, "name")), payload: string(member(body, "input"))}
+		d.size += len(body)
+		d.items++
+	default:
+		return
+	}
+	d.blocks[index] = opened
+	d.extend(opened, body)
+}
+
+// extend takes the text of a delta, or what a block already holds when it opens.
+func (d *anthropicDecoder) extend(b *openBlock, body []byte) {
+	if b == nil {
+		return
+	}
+	for name, value := range members(body) {
+		switch string(name) {
+		case "text", "thinking":
+			if b.draft != nil && b.draft.reasoning {
+				d.delta(b.draft, SummaryDelta, 0, value)
+			} else if b.draft != nil {
+				d.delta(b.draft, MessageDelta, 0, value)
+			}
+		case "partial_json", "signature":
+			b.unseen = d.collect(b.unseen, value)
+		}
+	}
+}
+
+func (d *anthropicDecoder) close(index int64) {
+	b := d.blocks[index]
+	delete(d.blocks, index)
+	switch {
+	case b == nil:
+	case b.draft == nil:
+		b.call.payload = cmp.Or(string(b.unseen), b.call.payload)
+		d.calls = append(d.calls, b.call)
+	default:
+		d.flushCalls() // blocks must go back in the order in which they came
+		b.draft.sealed.Signature = string(b.unseen)
+		d.finish(b.draft)
+	}
+}
+
+// flushCalls gives out the calls held so far. The last ones wait for the stop reason, which may say
+// that they were cut short.
+func (d *anthropicDecoder) flushCalls() {
+	for _, call := range d.calls {
+		d.call(call)
+	}
+	d.calls = nil
+}
+
+func (d *anthropicDecoder) complete() error {
+	d.finishOpen()
+	switch d.stopReason {
+	case "max_tokens", "refusal", "model_context_window_exceeded":
+		return stoppedShort(d.stopReason)
+	}
+	for _, b := range d.blocks {
+		if b.draft == nil {
+			return endedEarly()
+		}
+	}
+	d.flushCalls()
+	return nil
+}
+
+// count takes usage, whose numbers are running totals. Its input leaves out what touched the cache.
+func (d *anthropicDecoder) count(usage []byte) {
+	tokens := &d.Tokens
+	d.uncached = cmp.Or(number(member(usage, "input_tokens")), d.uncached)
+	tokens.CachedInput = cmp.Or(number(member(usage, "cache_read_input_tokens")), tokens.CachedInput)
+	tokens.CacheWriteInput = cmp.Or(number(member(usage, "cache_creation_input_tokens")), tokens.CacheWriteInput)
+	tokens.Output = cmp.Or(number(member(usage, "output_tokens")), tokens.Output)
+	tokens.ReasoningOutput = cmp.Or(number(member(member(usage, "output_tokens_details"), "thinking_tokens")), tokens.ReasoningOutput)
+	tokens.Input = d.uncached + tokens.CachedInput + tokens.CacheWriteInput
+	tokens.Total = tokens.Input + tokens.Output
+}

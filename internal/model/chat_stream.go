@@ -1,0 +1,177 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+)
+
+// chatDecoder reads a stream of the Chat Completions API.
+type chatDecoder struct {
+	*answer
+	message, thought *draft
+	calls            []*chatCall
+	details          []byte // the elements of seal.Details
+	callExtra        string
+	began            bool
+	finishReason     string
+}
+
+// chatCall is a call whose fragments are still arriving, perhaps between those of others.
+type chatCall struct {
+	index, id, name string
+	arguments       []byte
+}
+
+func newChatDecoder(a *answer) decoder { return &chatDecoder{answer: a} }
+
+func (c *chatDecoder) event(data []byte) (bool, error) {
+	if string(data) == "[DONE]" {
+		if !c.began {
+			return false, endedEarly()
+		}
+		return true, c.complete()
+	}
+	for name, value := range members(data) {
+		if !present(value) {
+			continue
+		}
+		switch string(name) {
+		case "error":
+			return false, eventFailure(data)
+		case "usage":
+			c.countOpenAI(value, "prompt_tokens", "completion_tokens")
+		case "choices":
+			c.choice(inside(value, '['))
+		}
+	}
+	return false, c.withinLimits()
+}
+
+// end accepts a stream that lacks only its closing mark.
+func (c *chatDecoder) end() error {
+	if c.finishReason == "" {
+		return endedEarly()
+	}
+	return c.complete()
+}
+
+func (c *chatDecoder) choice(choice []byte) {
+	for name, value := range members(choice) {
+		c.began = true
+		switch string(name) {
+		case "delta":
+			c.fragment(value)
+		case "finish_reason":
+			c.finishReason = cmp.Or(string(quoted(value)), c.finishReason)
+		}
+	}
+}
+
+func (c *chatDecoder) fragment(delta []byte) {
+	var said, field, thought []byte
+	for name, value := range members(delta) {
+		if len(value) <= len(`""`) || !present(value) {
+			continue
+		}
+		switch string(name) {
+		case "content", "refusal":
+			said = value
+		case "reasoning_content", "reasoning": // some servers send the same text in both
+			field, thought = name, value
+		case "reasoning_details":
+			c.keepEncrypted(value)
+		case "tool_calls":
+			for call := range elements(value) {
+				c.callFragment(call)
+			}
+		}
+	}
+	if quoted(thought) != nil {
+		if c.thought == nil {
+			c.thought = c.start(true, "", "")
+			c.thought.sealed.Field = string(field)
+		}
+		// Clients show the summary, and hide raw reasoning unless asked.
+		c.delta(c.thought, SummaryDelta, 0, thought)
+	}
+	for part := range elements(said) {
+		c.say(member(part, "text"))
+	}
+	c.say(said)
+}
+
+func (c *chatDecoder) say(value []byte) {
+	if len(quoted(value)) == 0 {
+		return
+	}
+	if c.message == nil {
+		if c.thought != nil {
+			c.finish(c.thought)
+			c.thought = nil
+		}
+		c.message = c.start(false, "", "")
+	}
+	c.delta(c.message, MessageDelta, 0, value)
+}
+
+func (c *chatDecoder) keepEncrypted(details []byte) {
+	for detail := range elements(details) {
+		if text(member(detail, "type")) == "reasoning.encrypted" {
+			c.details = append(append(c.details, ','), detail...)
+			c.size += len(detail)
+		}
+	}
+}
+
+func (c *chatDecoder) callFragment(fragment []byte) {
+	if c.items > maxOutputs {
+		return
+	}
+	function := member(fragment, "function")
+	index, id, name := string(member(fragment, "index")), text(member(fragment, "id")), text(member(function, "name"))
+	var call *chatCall
+	for _, earlier := range slices.Backward(c.calls) {
+		if earlier.index == index {
+			call = earlier
+			break
+		}
+	}
+	// Some servers give every call the same index or none: then a name with another id begins the next.
+	if call == nil || (name != "" && call.name != "" && (id != call.id && id != "" || id == "" && index == "")) {
+		call = &chatCall{index: index}
+		c.calls = append(c.calls, call)
+		c.items++
+	}
+	call.id, call.name = cmp.Or(call.id, id), cmp.Or(call.name, name)
+	c.size += len(id) + len(name)
+	if arguments := member(function, "arguments"); inside(arguments, '{') != nil {
+		call.arguments = append(call.arguments, arguments...)
+		c.size += len(arguments)
+	} else {
+		call.arguments = c.collect(call.arguments, arguments)
+	}
+	if extra := member(fragment, "extra_content"); c.callExtra == "" && present(extra) {
+		c.callExtra = string(extra)
+	}
+}
+
+func (c *chatDecoder) complete() error {
+	if c.finishReason == "error" {
+		return brokenStream("the model provider ended the response with an error", "")
+	}
+	c.finishOpen()
+	if c.finishReason == "length" || c.finishReason == "content_filter" {
+		return stoppedShort(c.finishReason)
+	}
+	if c.calls != nil && (c.details != nil || c.callExtra != "") {
+		opaque := c.start(true, "", "")
+		if opaque.sealed.CallExtra = c.callExtra; c.details != nil {
+			opaque.sealed.Details = "[" + string(c.details[1:]) + "]"
+		}
+		c.finish(opaque)
+	}
+	for _, call := range c.calls {
+		c.call(rawCall{id: call.id, name: call.name, payload: string(call.arguments)})
+	}
+	return nil
+}
