@@ -1,0 +1,166 @@
+package execpolicy
+
+import (
+	"cmp"
+	"errors"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/core/permission"
+)
+
+// pathRule is a Read(...) or Edit(...) entry.
+type pathRule struct {
+	Match
+	// root is the folder that glob starts in. A relative one is taken from the thread's folder.
+	root, glob string
+}
+
+var errNegation = errors.New("a pattern cannot be negated, so the rule has no effect")
+
+// addPath translates a gitignore pattern.
+func addPath(rules *[]pathRule, match Match, pattern, base string) error {
+	root, glob := ".", pattern
+	switch {
+	case strings.HasPrefix(pattern, "!"):
+		return errNegation
+	case pattern == "" || strings.HasPrefix(pattern, "//"):
+		root = "/"
+	case pattern == "~" || strings.HasPrefix(pattern, "~/"):
+		if root, glob = homeFolder(), pattern[1:]; root == "" {
+			return errors.New("$HOME is not set")
+		}
+	case strings.HasPrefix(pattern, "/"):
+		root = cmp.Or(base, ".")
+	case !strings.Contains(strings.TrimSuffix(pattern, "/"), "/") && pattern != "..":
+		glob = "**/" + pattern
+	}
+	glob = path.Clean(strings.TrimLeft(glob, "/"))
+	for glob == ".." || strings.HasPrefix(glob, "../") {
+		root, glob = filepath.Join(root, ".."), path.Clean("."+glob[2:])
+	}
+	if glob == "." {
+		glob = "**"
+	}
+	// Braces are plain characters to git. Whoever writes them in a ban may well mean a choice.
+	literal := strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`).Replace(glob)
+	if !doublestar.ValidatePattern(literal) {
+		return errors.New("the pattern is malformed")
+	}
+	*rules = append(*rules, pathRule{match, root, literal})
+	if literal != glob && match.Decision != approval.Run && doublestar.ValidatePattern(glob) {
+		*rules = append(*rules, pathRule{match, root, glob})
+	}
+	return nil
+}
+
+// Read judges reading a file. A relative path or pattern starts at cwd, the thread's folder.
+func (r *Rules) Read(path, cwd string) Match {
+	found := r.closed[pathKind]
+	found.tighten(matchPath(r.reads, path, cwd))
+	return found
+}
+
+// Edit judges writing or removing a file. A file that may not be read may not be edited either.
+func (r *Rules) Edit(path, cwd string) Match {
+	found := matchPath(r.edits, path, cwd)
+	found.tighten(r.closed[pathKind])
+	if read := matchPath(r.reads, path, cwd); read.Decision == approval.Refuse {
+		found.tighten(read)
+	}
+	return found
+}
+
+// matchPath holds a ban against the path both as named and with links resolved, and an allow only
+// against the latter.
+func matchPath(rules []pathRule, name, cwd string) (found Match) {
+	if len(rules) == 0 {
+		return found
+	}
+	name = from(cwd, name)
+	target := permission.Resolve(name)
+	type relative struct{ named, resolved string }
+	below := map[string]relative{}
+	for i := range rules {
+		rule := &rules[i]
+		rel, known := below[rule.root]
+		if !known {
+			root := from(cwd, rule.root)
+			rel = relative{relativeTo(root, name), relativeTo(permission.Resolve(root), target)}
+			below[rule.root] = rel
+		}
+		if rule.covers(rel.resolved) || rule.Decision != approval.Run && rel.named != rel.resolved && rule.covers(rel.named) {
+			found.tighten(rule.Match)
+		}
+	}
+	return found
+}
+
+func from(cwd, name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(cwd, name)
+}
+
+// relativeTo gives "" for a path that is not below root.
+func relativeTo(root, name string) string {
+	if !permission.Within(name, root) {
+		return ""
+	}
+	return strings.TrimPrefix(name[len(root):], "/")
+}
+
+// covers reports whether the glob matches the path or a folder above it.
+func (r *pathRule) covers(rel string) bool {
+	for ; rel != ""; rel = rel[:max(strings.LastIndexByte(rel, '/'), 0)] {
+		if doublestar.MatchUnvalidated(r.glob, rel) {
+			return true
+		}
+	}
+	return false
+}
+
+// Denials gives the denied paths as absolute patterns, for the sandbox to enforce.
+func (r *Rules) Denials(cwd string) (read, write []string) {
+	return denials(r.reads, cwd), denials(r.edits, cwd)
+}
+
+func denials(rules []pathRule, cwd string) []string {
+	var patterns []string
+	for _, rule := range rules {
+		if rule.Decision != approval.Refuse {
+			continue
+		}
+		// Links are resolved as far as the pattern is literal, so that it covers the real files too.
+		folder, rest := from(cwd, rule.root), rule.glob
+		for rest != "" {
+			name, after, _ := strings.Cut(rest, "/")
+			if strings.ContainsAny(name, globCharacters) {
+				break
+			}
+			folder, rest = filepath.Join(folder, name), after
+		}
+		patterns = append(patterns, path.Join(escapeGlob(folder), rest), path.Join(escapeGlob(permission.Resolve(folder)), rest))
+	}
+	slices.Sort(patterns)
+	return slices.Compact(patterns)
+}
+
+const globCharacters = `*?[]{}\`
+
+func escapeGlob(text string) string {
+	var escaped strings.Builder
+	for i := range len(text) {
+		if strings.IndexByte(globCharacters, text[i]) >= 0 {
+			escaped.WriteByte('\\')
+		}
+		escaped.WriteByte(text[i])
+	}
+	return escaped.String()
+}
