@@ -38,6 +38,9 @@ func (d *anthropicDecoder) event(data []byte) (bool, error) {
 			usage = value
 		}
 	}
+	if body == nil && torn(data) {
+		return false, tornEvent()
+	}
 	switch string(kind) {
 	case "content_block_delta":
 		d.extend(d.blocks[index], body)

@@ -31,6 +31,7 @@ func (c *chatDecoder) event(data []byte) (bool, error) {
 		}
 		return true, c.complete()
 	}
+	size := c.size
 	for name, value := range members(data) {
 		if !present(value) {
 			continue
@@ -43,6 +44,9 @@ func (c *chatDecoder) event(data []byte) (bool, error) {
 		case "choices":
 			c.choice(inside(value, '['))
 		}
+	}
+	if (c.size == size || c.calls != nil) && torn(data) {
+		return false, tornEvent()
 	}
 	return false, c.withinLimits()
 }

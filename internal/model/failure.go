@@ -55,6 +55,9 @@ func endedEarly() *failure {
 	return brokenStream("the model's stream ended before the response was complete", "")
 }
 
+// tornEvent is never skipped: a command that lacks a fragment is another command.
+func tornEvent() *failure { return brokenStream("the model provider sent a malformed event", "") }
+
 // stoppedShort is a response that the provider ended on purpose, and would end again.
 func stoppedShort(reason string) *failure {
 	failed := &failure{kind: item.OtherError, message: "the model's response is incomplete", quote: reason}

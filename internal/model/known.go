@@ -5,8 +5,12 @@ import (
 	"strings"
 )
 
-// defaultContextWindow is assumed of a model that nothing is known about.
-const defaultContextWindow = 128_000
+const (
+	// defaultContextWindow is assumed of a model that nothing is known about.
+	defaultContextWindow = 128_000
+	// localContextWindow is for Ollama and LM Studio, which load a model with less than it could take.
+	localContextWindow = 32_768
+)
 
 // Info describes a model. Efforts is empty unless it is known to reason.
 type Info struct {
@@ -53,7 +57,11 @@ func (c *Client) describe(model string) Info {
 			return info
 		}
 	}
-	return guess(model)
+	info := guess(model)
+	if c.options.ID == "ollama" || c.options.ID == "lmstudio" {
+		info.ContextWindow = localContextWindow
+	}
+	return info
 }
 
 // guess goes by the family that a name belongs to. A gateway's "vendor/" in front does not count.

@@ -35,7 +35,7 @@ func (c *Client) Models(ctx context.Context, configured string) ([]Info, error) 
 		at = slices.IndexFunc(models, func(info Info) bool { return !info.Hidden })
 	}
 	if at < 0 {
-		models, at = slices.Insert(models, 0, guess(wanted)), 0
+		models, at = slices.Insert(models, 0, c.describe(wanted)), 0
 	}
 	models[at].Default, models[at].Hidden = true, false
 	if c.Scripted() {
@@ -69,7 +69,7 @@ func (c *Client) served(ctx context.Context) []Info {
 	var models []Info
 	seen := map[string]bool{"": true}
 	for listed := range elements(member(body, "data")) {
-		info := guess(text(member(listed, "id")))
+		info := c.describe(text(member(listed, "id")))
 		if seen[info.ID] {
 			continue
 		}
@@ -122,6 +122,9 @@ func readCatalog(path string) ([]Info, error) {
 		info.ContextWindow = cmp.Or(int64(listed.ContextWindow), info.ContextWindow)
 		if listed.Efforts != nil {
 			info.Efforts = listed.Efforts
+		}
+		if len(info.Efforts) > 0 && !slices.ContainsFunc(info.Efforts, func(e Effort) bool { return e.Name == info.DefaultEffort }) {
+			info.DefaultEffort = info.Efforts[0].Name
 		}
 		if listed.Modalities != nil {
 			info.Modalities = listed.Modalities

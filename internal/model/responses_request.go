@@ -186,17 +186,18 @@ func (x *exchange) appendReasoning(body []byte, entry *item.Entry) []byte {
 	return body // a summary alone refers to something that the provider did not store
 }
 
+var codexOnly = []byte(`,"internal_chat_message_metadata_passthrough":`)
+
 // appendBare adds an item without the id that we gave it, which the provider would try to look up,
 // and without the member that Codex keeps for its own backend.
 func appendBare(body, entry []byte) []byte {
-	const codexOnly = `,"internal_chat_message_metadata_passthrough":`
 	if rest, ok := bytes.CutPrefix(entry, []byte(`{"id":`)); ok {
 		_, rest = nextValue(rest)
 		body, entry = append(body, '{'), skipSeparators(rest)
 	}
 	// The search skips from one underscore to the next, since commas and quotes are everywhere.
 	const lead = len(`,"internal`)
-	if at := bytes.Index(entry, []byte(codexOnly[lead:])) - lead; at >= 0 && bytes.HasPrefix(entry[at:], []byte(codexOnly)) {
+	if at := bytes.Index(entry, codexOnly[lead:]) - lead; at >= 0 && bytes.HasPrefix(entry[at:], codexOnly) {
 		body = append(body, entry[:at]...)
 		_, entry = nextValue(entry[at+len(codexOnly):])
 	}

@@ -11,6 +11,7 @@ import (
 type responsesDecoder struct {
 	*answer
 	whole int // the bytes of the finished items
+	calls []rawCall
 }
 
 func newResponsesDecoder(a *answer) decoder { return &responsesDecoder{answer: a} }
@@ -36,6 +37,9 @@ func (r *responsesDecoder) event(data []byte) (bool, error) {
 				return false, eventFailure(data)
 			}
 		}
+	}
+	if delta == nil && torn(data) {
+		return false, tornEvent()
 	}
 	switch string(kind) {
 	case "response.output_text.delta", "response.refusal.delta":
@@ -100,7 +104,12 @@ func (r *responsesDecoder) done(body []byte) {
 		r.finishWith(d, partTexts(member(body, "summary"), texts(d.summary)), partTexts(member(body, "content"), texts(d.content)))
 	case item.FunctionCallEntry, item.CustomCallEntry:
 		r.items++
-		r.call(parseCall(body))
+		// A call that was cut short must not run, nor one twice because its event was repeated.
+		call := parseCall(body)
+		if text(member(body, "status")) != "incomplete" && (call.id == "" || !slices.Contains(r.calls, call)) {
+			r.calls = append(r.calls, call)
+			r.call(call)
+		}
 	}
 }
 

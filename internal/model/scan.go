@@ -94,6 +94,12 @@ func closingQuote(data []byte, i int) int {
 	return i
 }
 
+// torn reports whether data begins an object and is not exactly one.
+func torn(data []byte) bool {
+	value, _ := nextValue(data)
+	return inside(data, '{') != nil && len(value) != len(data)
+}
+
 // present reports whether a value is there and not null.
 func present(value []byte) bool { return len(value) > 0 && value[0] != 'n' }
 

@@ -32,10 +32,11 @@ func textArguments(input string) string {
 	return `{"input":` + string(jsonx.AppendString(nil, input)) + `}`
 }
 
-// flatName is a tool's name where there are no namespaces.
+// flatName is a tool's name where there are no namespaces. It is the same for the safe names
+// that the history holds.
 func flatName(namespace, name string) string {
 	if namespace != "" {
-		name = strings.TrimSuffix(namespace, "__") + "__" + name
+		name = strings.TrimSuffix(safeName(namespace), "__") + "__" + safeName(name)
 	}
 	return safeName(name)
 }
@@ -63,8 +64,7 @@ func (tools toolset) find(namespace, name string) *Tool {
 		switch tool := &tools[i]; {
 		case tool.Namespace == namespace && tool.Name == name:
 			return tool
-		case flatName(tool.Namespace, tool.Name) == wanted,
-			safeName(tool.Namespace) == namespace && safeName(tool.Name) == name:
+		case flatName(tool.Namespace, tool.Name) == wanted:
 			flat = cmp.Or(flat, tool)
 		case namespace == "" && tool.Name == name:
 			bare = tool
