@@ -55,10 +55,10 @@ func (l *Log) addItem(at time.Time, turnID string, it item.Item) {
 	l.info.notePrompt(it)
 	var events []any
 	if !l.paginated {
-		events = legacyEvents(turnID, it)
+		events = legacyEvents(l.info.ID, turnID, it)
 	}
 	if events == nil {
-		events = []any{&itemCompleted[any]{"item_completed", l.info.ID, turnID, storeItem(it), storeTimes(it.Head())}}
+		events = []any{completedEvent(l.info.ID, turnID, it)}
 	}
 	for _, event := range events {
 		l.add(at, eventType, event)
@@ -133,13 +133,18 @@ func (l *Log) add(at time.Time, recordType string, payload any) {
 // begin returns pending with a new record up to its payload. Bytes in pending never change,
 // because readers share them.
 func (l *Log) begin(at time.Time, recordType string, payloadSize int) []byte {
+	line := l.stamped(at.UTC().AppendFormat(make([]byte, 0, len(stampLayout)), stampLayout), payloadSize)
+	return append(append(append(line, `"type":"`...), recordType...), `","payload":`...)
+}
+
+func (l *Log) stamped(stamp []byte, payloadSize int) []byte {
 	const typicalRecord = 512
 	line := append(slices.Grow(l.pending, typicalRecord+payloadSize), `{"timestamp":"`...)
-	line = append(at.UTC().AppendFormat(line, stampLayout), `",`...)
+	line = append(append(line, stamp...), `",`...)
 	if l.paginated {
 		line = append(strconv.AppendUint(append(line, `"ordinal":`...), l.ordinal, 10), ',')
 	}
-	return append(append(append(line, `"type":"`...), recordType...), `","payload":`...)
+	return line
 }
 
 func (l *Log) finish(line []byte) {
@@ -150,14 +155,10 @@ func (l *Log) finish(line []byte) {
 // addCopy adds a record of another file, in this Log's mode.
 func (l *Log) addCopy(t *text, r *record) {
 	if r.kind == kindItem && !l.paginated {
-		if it := readItem(t, r); it != nil && legacyEvents("", it) != nil {
+		if it := readItem(t, r); it != nil && legacyEvents("", "", it) != nil {
 			l.addItem(r.time(), string(r.turnID()), it)
 			return
 		}
 	}
-	line := append(append(append(l.pending, `{"timestamp":"`...), r.stamp...), `",`...)
-	if l.paginated {
-		line = append(strconv.AppendUint(append(line, `"ordinal":`...), l.ordinal, 10), ',')
-	}
-	l.finish(append(line, r.body[:len(r.body)-1]...))
+	l.finish(append(l.stamped(r.stamp, len(r.body)), r.body[:len(r.body)-1]...))
 }

@@ -96,8 +96,12 @@ func storeItem(it item.Item) any {
 	panic(fmt.Sprintf("rollout: no stored form for %T", it))
 }
 
+func completedEvent(threadID, turnID string, it item.Item) any {
+	return &itemCompleted[any]{"item_completed", threadID, turnID, storeItem(it), storeTimes(it.Head())}
+}
+
 // legacyEvents gives the events by which Codex shows an item of a legacy file, if it has any.
-func legacyEvents(turnID string, it item.Item) (events []any) {
+func legacyEvents(threadID, turnID string, it item.Item) (events []any) {
 	head := func(name string) eventHead {
 		return eventHead{Type: name, ItemID: it.Head().ID, storedTimes: storeTimes(it.Head())}
 	}
@@ -132,7 +136,8 @@ func legacyEvents(turnID string, it item.Item) (events []any) {
 	case *item.ReviewExited:
 		return []any{&reviewEndEvent{inTurn("exited_review_mode"), storeReviewEnd(it)}}
 	case *item.Compaction:
-		return []any{&compactionEvent{head("context_compacted")}}
+		// Codex cannot read this event with any further key, so the id comes in an item before it.
+		return []any{completedEvent(threadID, turnID, it), &compactionEvent{eventHead{Type: "context_compacted"}}}
 	}
 	return events
 }
@@ -225,20 +230,29 @@ func event[T any, P interface {
 	return it
 }
 
-// appendItem adds the item that a record shows. The events of one reasoning item join up again.
+// appendItem adds the item that a record shows.
 func appendItem(items []item.Item, t *text, r *record) []item.Item {
 	it := readItem(t, r)
-	if it == nil {
+	if it == nil || r.kind == kindEvent && len(items) > 0 && absorb(items[len(items)-1], it) {
 		return items
-	}
-	if part, ok := it.(*item.Reasoning); ok && r.kind == kindEvent && len(items) > 0 {
-		if whole, ok := items[len(items)-1].(*item.Reasoning); ok && (part.ID == "" || part.ID == whole.ID) {
-			whole.Summary, whole.Content = append(whole.Summary, part.Summary...), append(whole.Content, part.Content...)
-			return items
-		}
 	}
 	if head := it.Head(); head.ID == "" {
 		head.ID = syntheticID("item", r.pos)
 	}
 	return append(items, it)
+}
+
+// absorb joins an event to the item before it, if the two are one item.
+func absorb(previous, next item.Item) bool {
+	switch whole := previous.(type) {
+	case *item.Compaction:
+		_, same := next.(*item.Compaction)
+		return same
+	case *item.Reasoning:
+		if part, ok := next.(*item.Reasoning); ok && (part.ID == "" || part.ID == whole.ID) {
+			whole.Summary, whole.Content = append(whole.Summary, part.Summary...), append(whole.Content, part.Content...)
+			return true
+		}
+	}
+	return false
 }
