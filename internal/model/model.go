@@ -3,6 +3,8 @@
 package model
 
 import (
+	"slices"
+
 	"github.com/appserver/appserver/core/item"
 	"github.com/appserver/appserver/internal/jsonx"
 )
@@ -77,6 +79,16 @@ type Call struct {
 type Response struct {
 	Outputs []Output
 	Tokens  item.Tokens
+}
+
+// Text is the last message of the response, or "" if it has none.
+func (r *Response) Text() string {
+	for _, output := range slices.Backward(r.Outputs) {
+		if output.Message != nil {
+			return output.Message.Text
+		}
+	}
+	return ""
 }
 
 // What we take from a provider is bounded by these.

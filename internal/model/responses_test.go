@@ -105,7 +105,7 @@ func TestSloppyGateways(t *testing.T) {
 		respond(200, byteOrderMark+"data:{\"type\":\"response.output_text.delta\",\r\ndata: \"delta\":\"odd framing\"}\r\n\r\n: note\r\ndata: {\"type\":\"response.completed\"}"),
 	)
 	for _, want := range []string{"unannounced", "only here", "odd framing"} {
-		assert.Equal(t, want, r.succeed(Request{}).Outputs[0].Message.Text)
+		assert.Equal(t, want, r.succeed(Request{}).Text())
 	}
 }
 

@@ -45,7 +45,7 @@ func TestDemoPlaysEachPromptInOneThread(t *testing.T) {
 
 func TestScriptAnswersSideRequests(t *testing.T) {
 	r := scripted(t, "")
-	say := func(request Request) string { return r.succeed(request).Outputs[0].Message.Text }
+	say := func(request Request) string { return r.succeed(request).Text() }
 	schema := jsonx.Raw(`{"type":"object","required":["title","n","kind"],"$defs":{"K":{"enum":["a","b"]}},
 		"properties":{"title":{"type":["string","null"]},"n":{"type":"integer","minimum":2},"kind":{"$ref":"#/$defs/K"}}}`)
 	assert.JSONEq(t, `{"title":"Scripted reply","n":2,"kind":"a"}`, say(Request{History: asked("name this: run"), Tools: tools, OutputSchema: schema}))
