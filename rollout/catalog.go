@@ -99,7 +99,8 @@ func (c *catalog) dayFolder(at time.Time) string {
 
 func (c *catalog) archive() string { return filepath.Join(c.home, archiveFolder) }
 
-// read lists a folder. One that does not exist is empty.
+// read lists a folder. One that does not exist is empty, and so is another user's, as a run under
+// sudo leaves it.
 func (c *catalog) read(dir string) (*folder, error) {
 	var stat unix.Stat_t
 	if err := unix.Stat(dir, &stat); errors.Is(err, fs.ErrNotExist) || err == nil && stat.Mode&unix.S_IFMT != unix.S_IFDIR {
@@ -113,7 +114,9 @@ func (c *catalog) read(dir string) (*folder, error) {
 	}
 	settled := time.Since(time.Unix(stat.Mtim.Unix())) > settleTime
 	handle, err := os.Open(dir)
-	if err != nil {
+	if errors.Is(err, fs.ErrPermission) {
+		return &folder{}, nil
+	} else if err != nil {
 		return nil, err
 	}
 	defer handle.Close()

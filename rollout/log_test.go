@@ -210,7 +210,7 @@ func TestPackedRolloutIsReadInPlaceAndUnpackedToContinue(t *testing.T) {
 
 func TestHistoryStartsAtTheLastCompactionThatWasNotUndone(t *testing.T) {
 	eachMode(t, func(t *testing.T, _ *Store, log *Log) {
-		thought := item.Entry{Type: item.ReasoningEntry, Origin: `o"ther`, JSON: jsonx.Raw(`{"type":"reasoning"}`)}
+		thought := item.Entry{Type: item.ReasoningEntry, Origin: `a"b`, JSON: jsonx.Raw(`{"type":"reasoning"}`)}
 		talk(log, "ab")
 		ask(log, "x")
 		log.Compacted("summary", []item.Entry{item.TextMessage(item.Assistant, "reply-S"), thought})
