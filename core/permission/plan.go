@@ -38,7 +38,9 @@ type Plan struct {
 
 // protectedNames stay read-only at the top of a writable root: a write there would run code, or
 // change the policy, outside the sandbox.
-var protectedNames = []string{".git", ".codex", ".agents"}
+var protectedNames = []string{gitName, ".codex", ".agents"}
+
+const gitName = ".git"
 
 // Plan resolves the sandbox for a thread whose folder is cwd.
 func (s Sandbox) Plan(cwd string, extra Extra, denials Denials, proxied bool) Plan {
@@ -59,6 +61,11 @@ func (s Sandbox) Plan(cwd string, extra Extra, denials Denials, proxied bool) Pl
 		}
 	}
 	plan.addRoots(extra.Write...)
+	// Naming a .git folder itself as writable is how a user lets commands commit.
+	plan.ReadOnly = slices.DeleteFunc(plan.ReadOnly, func(path string) bool {
+		return filepath.Base(path) == gitName && slices.Contains(plan.Writable, path) &&
+			!slices.Contains(denials.ReadOnly, path) && !slices.Contains(s.ReadOnlyPaths, path)
+	})
 	switch {
 	case proxied:
 		plan.Network = NetworkProxied

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -19,6 +20,8 @@ type Child interface {
 	Pid() int
 	// Kill ends the command and all that it started. It may be called at any time, and often.
 	Kill()
+	// Signal reaches the command's process group.
+	Signal(syscall.Signal)
 	// Wait is called once. It returns the exit code, or 128 plus the signal.
 	Wait() int
 }

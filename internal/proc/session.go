@@ -49,6 +49,14 @@ func (s *session) Kill() {
 	}
 }
 
+func (s *session) Signal(signal syscall.Signal) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.reaped {
+		_ = syscall.Kill(-s.Pid(), signal)
+	}
+}
+
 func (s *session) Wait() int {
 	awaitExit(s.Pid())
 	s.mu.Lock()

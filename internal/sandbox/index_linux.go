@@ -1,0 +1,277 @@
+package sandbox
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/sys/unix"
+)
+
+const (
+	maxFolders = 500_000
+	// settleTime is longer than the tick of any file system's clock. A folder that changed more
+	// recently than that could change again and keep its time stamp.
+	settleTime  = 2 * time.Second
+	nameChanges = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_ONLYDIR | unix.IN_DONT_FOLLOW
+)
+
+// index knows what matches some patterns below a folder. It walks the tree once. After that it
+// reads inotify's queue when asked, so it needs no goroutine and is never behind. A folder that
+// inotify cannot watch is checked by its time stamp.
+type index struct {
+	base     string
+	patterns []string
+	maxDepth int
+	// pollOnly is for tests.
+	pollOnly bool
+
+	root      *folder
+	rootInfo  fs.FileInfo
+	inotify   int
+	watched   map[int]*folder
+	unwatched map[*folder]bool
+	matches   map[string]bool
+}
+
+type folder struct {
+	path     string // Relative to the base, and empty for the base itself.
+	watch    int
+	changed  unix.Timespec
+	children map[string]*folder
+	matches  map[string]bool
+}
+
+func newIndex(base string, patterns []string) *index {
+	x := &index{base: base, patterns: patterns, inotify: -1}
+	for _, pattern := range patterns {
+		x.maxDepth = max(x.maxDepth, strings.Count(pattern, "/"))
+		if strings.Contains(pattern, "**") {
+			x.maxDepth = math.MaxInt
+		}
+	}
+	return x
+}
+
+func (x *index) find() ([]string, error) {
+	info, err := os.Lstat(x.base)
+	if errors.Is(err, fs.ErrPermission) {
+		return []string{x.base}, nil
+	}
+	if err != nil || !info.IsDir() {
+		x.reset()
+		return nil, nil
+	}
+	if err := x.update(info); err != nil {
+		x.reset()
+		return nil, fmt.Errorf("searching %s for %s: %w", x.base, strings.Join(x.patterns, ", "), err)
+	}
+	var paths []string
+	for match := range x.matches {
+		paths = append(paths, filepath.Join(x.base, match))
+	}
+	return paths, nil
+}
+
+func (x *index) reset() {
+	if x.inotify >= 0 {
+		closeFDs(x.inotify)
+	}
+	x.root, x.inotify = nil, -1
+	x.watched, x.unwatched, x.matches = map[int]*folder{}, map[*folder]bool{}, map[string]bool{}
+}
+
+var errEventsLost = errors.New("inotify lost events")
+
+func (x *index) update(info fs.FileInfo) error {
+	if x.root != nil && os.SameFile(info, x.rootInfo) {
+		if err := x.readEvents(); !errors.Is(err, errEventsLost) {
+			return errors.Join(err, x.poll())
+		}
+	}
+	x.reset()
+	if !x.pollOnly && !isRemote(x.base) {
+		x.inotify, _ = unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC) // Without it, all is polled.
+	}
+	x.root, x.rootInfo = &folder{}, info
+	return x.open(x.root)
+}
+
+// isRemote reports whether others can change the file system without this kernel knowing.
+func isRemote(path string) bool {
+	var stat unix.Statfs_t
+	remote := []int64{unix.NFS_SUPER_MAGIC, unix.FUSE_SUPER_MAGIC, unix.V9FS_MAGIC, unix.SMB2_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.CEPH_SUPER_MAGIC}
+	return unix.Statfs(path, &stat) != nil || slices.Contains(remote, stat.Type)
+}
+
+// open starts to follow a folder. The watch comes first, so nothing slips in before the listing.
+func (x *index) open(f *folder) error {
+	if len(x.watched)+len(x.unwatched) >= maxFolders {
+		return fmt.Errorf("it has over %d folders. Start the pattern deeper", maxFolders)
+	}
+	watch, err := unix.InotifyAddWatch(x.inotify, filepath.Join(x.base, f.path), nameChanges)
+	if err != nil || x.watched[watch] != nil {
+		x.unwatched[f] = true
+	} else {
+		f.watch, x.watched[watch] = watch, f
+	}
+	return x.list(f)
+}
+
+// list brings one folder up to date, and opens the folders that are new in it.
+func (x *index) list(f *folder) error {
+	path := filepath.Join(x.base, f.path)
+	if x.unwatched[f] {
+		f.changed = changeTime(path)
+	}
+	entries, err := os.ReadDir(path)
+	delete(x.matches, f.path)
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		// Anything could be in there, so all of it is covered until it can be read.
+		x.matches[f.path], x.unwatched[f], f.changed = true, true, unix.Timespec{}
+	case err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, unix.ENOTDIR):
+		return err
+	}
+	for name := range f.matches {
+		x.forget(f, name)
+	}
+	gone := maps.Clone(f.children)
+	for _, entry := range entries {
+		// A polled folder checks itself. A watched one may be another that took over the name.
+		delete(gone, entry.Name())
+		if entry.IsDir() && x.unwatched[f.children[entry.Name()]] {
+			continue
+		}
+		if err := x.learn(f, entry.Name(), entry.IsDir()); err != nil {
+			return err
+		}
+	}
+	for name := range gone {
+		x.forget(f, name)
+	}
+	return nil
+}
+
+func (x *index) learn(parent *folder, name string, isDir bool) error {
+	x.forget(parent, name)
+	path := name
+	if parent.path != "" {
+		path = parent.path + "/" + name
+	}
+	if slices.ContainsFunc(x.patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, path) }) {
+		x.matches[path], parent.matches = true, put(parent.matches, name, true)
+		return nil
+	}
+	if !isDir || strings.Count(path, "/") >= x.maxDepth || x.base == "/" && (path == "proc" || path == "sys" || path == "dev") {
+		return nil
+	}
+	child := &folder{path: path}
+	parent.children = put(parent.children, name, child)
+	return x.open(child)
+}
+
+// put makes the map only when it is needed. Most folders have no match, and many no child.
+func put[V any](m map[string]V, key string, value V) map[string]V {
+	if m == nil {
+		m = map[string]V{}
+	}
+	m[key] = value
+	return m
+}
+
+func (x *index) forget(parent *folder, name string) {
+	if parent.matches[name] {
+		delete(parent.matches, name)
+		delete(x.matches, filepath.Join(parent.path, name))
+	}
+	f := parent.children[name]
+	if f == nil {
+		return
+	}
+	for name := range f.matches {
+		x.forget(f, name)
+	}
+	for name := range f.children {
+		x.forget(f, name)
+	}
+	if x.watched[f.watch] == f {
+		_, _ = unix.InotifyRmWatch(x.inotify, uint32(f.watch)) // The kernel may have dropped it first.
+		delete(x.watched, f.watch)
+	}
+	delete(x.unwatched, f)
+	delete(x.matches, f.path)
+	delete(parent.children, name)
+}
+
+// readEvents applies what was queued when it was called, so a busy folder cannot keep it going.
+func (x *index) readEvents() error {
+	size, err := unix.IoctlGetUint32(x.inotify, unix.TIOCINQ)
+	if err != nil || size == 0 {
+		return nil // There is no inotify, or no news.
+	}
+	events := make([]byte, size)
+	n, err := unix.Read(x.inotify, events)
+	if err != nil {
+		return errEventsLost
+	}
+	for events = events[:n]; len(events) > 0; {
+		f, mask := x.watched[int(binary.NativeEndian.Uint32(events))], binary.NativeEndian.Uint32(events[4:])
+		end := unix.SizeofInotifyEvent + int(binary.NativeEndian.Uint32(events[12:]))
+		name := unix.ByteSliceToString(events[unix.SizeofInotifyEvent:end])
+		events = events[end:]
+		switch {
+		case mask&unix.IN_Q_OVERFLOW != 0, f == x.root && mask&unix.IN_IGNORED != 0:
+			return errEventsLost
+		case f == nil:
+		case mask&unix.IN_IGNORED != 0:
+			delete(x.watched, f.watch)
+			x.unwatched[f] = true
+		case name != "":
+			if err := x.revisit(f, name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// revisit looks at a name afresh. The kind of event would mislead: when two names are exchanged,
+// the last word on one of them is that it left.
+func (x *index) revisit(parent *folder, name string) error {
+	info, err := os.Lstat(filepath.Join(x.base, parent.path, name))
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) {
+		x.forget(parent, name)
+		return nil
+	}
+	return x.learn(parent, name, err != nil || info.IsDir())
+}
+
+func (x *index) poll() error {
+	for _, f := range slices.Collect(maps.Keys(x.unwatched)) {
+		if x.unwatched[f] && (f.changed == unix.Timespec{} || f.changed != changeTime(filepath.Join(x.base, f.path))) {
+			if err := x.list(f); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// changeTime is zero unless it can be trusted. Unlike the modification time, no command can set it.
+func changeTime(path string) unix.Timespec {
+	var stat unix.Stat_t
+	if unix.Lstat(path, &stat) != nil || time.Since(time.Unix(stat.Ctim.Unix())) < settleTime {
+		return unix.Timespec{}
+	}
+	return stat.Ctim
+}

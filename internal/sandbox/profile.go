@@ -1,0 +1,154 @@
+package sandbox
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/appserver/appserver/core/permission"
+)
+
+// baseProfile lets programs run and read. Of two rules that match, Seatbelt follows the later one.
+const baseProfile = `(version 1)
+(deny default)
+(allow file-read*)
+(allow process-exec process-fork)
+(allow signal (target same-sandbox))
+(allow process-info* (target same-sandbox))
+(allow sysctl-read)
+(deny sysctl-read (sysctl-name-prefix "kern.procargs"))
+(allow ipc-posix-sem ipc-posix-shm)
+(allow user-preference-read)
+(allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))
+(allow mach-lookup
+  (global-name "com.apple.system.opendirectoryd.libinfo")
+  (global-name "com.apple.system.opendirectoryd.membership")
+  (global-name "com.apple.bsd.dirhelper")
+  (global-name "com.apple.PowerManagement.control"))
+(allow file-write-data file-ioctl (literal "/dev/null") (literal "/dev/zero") (literal "/dev/tty") (subpath "/dev/fd"))
+(allow pseudo-tty)
+(allow file-write* file-ioctl (literal "/dev/ptmx")
+  (require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty")))
+`
+
+// trustProfile lets programs check certificates.
+const trustProfile = `(allow mach-lookup (global-name "com.apple.trustd.agent") (global-name "com.apple.SecurityServer") (global-name "com.apple.ocspd"))
+`
+
+const openNetworkProfile = `(allow network* system-socket)
+(allow mach-lookup (global-name "com.apple.networkd")
+  (global-name "com.apple.SystemConfiguration.DNSConfiguration") (global-name "com.apple.SystemConfiguration.configd"))
+`
+
+// profile is a Seatbelt profile. Paths travel as parameters, so none is ever read as its language.
+type profile struct {
+	text   strings.Builder
+	params []string
+}
+
+func newProfile(plan permission.Resolved, proxyPorts []int, terminal string) *profile {
+	p := &profile{}
+	p.text.WriteString(baseProfile)
+	if terminal != "" {
+		p.rule("allow file-write* file-ioctl", "literal", terminal)
+	}
+	if plan.Network != permission.NetworkOff {
+		p.text.WriteString(trustProfile)
+	}
+	if plan.Network == permission.NetworkOpen {
+		p.text.WriteString(openNetworkProfile)
+	}
+	for _, port := range proxyPorts {
+		fmt.Fprintf(&p.text, "(allow network-outbound (remote ip \"localhost:%d\"))\n", port)
+	}
+	p.addRoots(plan)
+	for _, path := range plan.Hidden {
+		p.rule("deny file-read* file-write* network-outbound", "subpath", path)
+	}
+	for _, pattern := range plan.Read {
+		p.rule("deny file-read* file-write*", "regex", globRegexp(pattern))
+	}
+	for _, pattern := range plan.Write {
+		p.rule("deny file-write*", "regex", globRegexp(pattern))
+	}
+	p.addPins(plan)
+	return p
+}
+
+// addRoots writes the deeper rule later, and of two for one path the denial.
+func (p *profile) addRoots(plan permission.Resolved) {
+	roots := slices.Concat(plan.Writable, plan.ReadOnly)
+	slices.SortFunc(roots, func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) })
+	for _, root := range slices.Compact(roots) {
+		if !slices.Contains(plan.ReadOnly, root) {
+			p.rule("allow file-write*", "subpath", root)
+		} else if !mayBeCreated(root) || exists(root) {
+			p.rule("deny file-write*", "subpath", root)
+		}
+	}
+}
+
+// addPins forbids renaming the folders and links on the way to a protected path.
+func (p *profile) addPins(plan permission.Resolved) {
+	paths := slices.Concat(plan.Hidden, plan.ReadOnly, plan.Links)
+	for _, pattern := range slices.Concat(plan.Read, plan.Write) {
+		base, _ := permission.SplitGlob(pattern)
+		paths = append(paths, base)
+	}
+	pinned := map[string]bool{"/": true}
+	for _, path := range paths {
+		for ; !pinned[path]; path = filepath.Dir(path) {
+			pinned[path] = true
+			if exists(path) && slices.ContainsFunc(plan.Writable, func(root string) bool { return permission.Within(path, root) }) {
+				p.rule("deny file-write-unlink", "literal", path)
+			}
+		}
+	}
+}
+
+func (p *profile) rule(action, filter, value string) {
+	fmt.Fprintf(&p.text, "(%s (%s (param \"P%d\")))\n", action, filter, len(p.params))
+	p.params = append(p.params, value)
+}
+
+func (p *profile) args() []string {
+	args := []string{"-p", p.text.String()}
+	for i, value := range p.params {
+		args = append(args, fmt.Sprintf("-DP%d=%s", i, value))
+	}
+	return args
+}
+
+// globRegexp matches what a doublestar pattern does, and all below it.
+func globRegexp(pattern string) string {
+	var re strings.Builder
+	braces := 0
+	for rest := pattern; rest != ""; {
+		text, size := regexp.QuoteMeta(rest[:1]), 1
+		switch c := rest[0]; {
+		case rest == "/**" || strings.HasPrefix(rest, "/**/"):
+			text, size = "(/.*)?", 3
+		case c == '*':
+			text = "[^/]*"
+		case c == '?':
+			text = "[^/]"
+		case c == '\\' && len(rest) > 1:
+			text, size = regexp.QuoteMeta(rest[1:2]), 2
+		case c == '[' && strings.Contains(rest, "]"):
+			size = strings.IndexByte(rest, ']') + 1
+			text = strings.Replace(rest[:size], "[!", "[^", 1)
+		case c == '{':
+			text, braces = "(", braces+1
+		case c == ',' && braces > 0:
+			text = "|"
+		case c == '}' && braces > 0:
+			text, braces = ")", braces-1
+		}
+		re.WriteString(text)
+		rest = rest[size:]
+	}
+	return "^" + re.String() + "(/.*)?$"
+}

@@ -1,0 +1,83 @@
+package sandbox
+
+import (
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	maxSpares = 2
+	// spareLife bounds how long a spare holds memory, and how old its copy of the mount table is.
+	spareLife = 30 * time.Second
+)
+
+// spares are helpers that were started ahead of time, oldest first.
+type spares struct {
+	mu      sync.Mutex
+	waiting []*spare
+	closed  bool
+}
+
+type spare struct {
+	ready  chan *helper // Gets nil if the start failed.
+	expiry *time.Timer
+}
+
+// fill starts helpers in the background until there are count.
+func (p *spares) fill(count int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for !p.closed && len(p.waiting) < count {
+		s := &spare{ready: make(chan *helper, 1)}
+		s.expiry = time.AfterFunc(spareLife, func() { p.expire(s) })
+		p.waiting = append(p.waiting, s)
+		go func() {
+			h, _ := startInNamespaces() // The command that needs one tries again, and reports.
+			s.ready <- h
+		}()
+	}
+}
+
+// take returns the oldest spare once it is ready, or nil.
+func (p *spares) take() *helper {
+	p.mu.Lock()
+	if len(p.waiting) == 0 {
+		p.mu.Unlock()
+		return nil
+	}
+	s := p.waiting[0]
+	p.waiting = slices.Delete(p.waiting, 0, 1)
+	p.mu.Unlock()
+	s.expiry.Stop()
+	return <-s.ready
+}
+
+func (p *spares) expire(s *spare) {
+	p.mu.Lock()
+	i := slices.Index(p.waiting, s)
+	if i >= 0 {
+		p.waiting = slices.Delete(p.waiting, i, i+1)
+	}
+	p.mu.Unlock()
+	if i >= 0 {
+		s.discard()
+	}
+}
+
+func (p *spares) close() {
+	p.mu.Lock()
+	waiting := p.waiting
+	p.waiting, p.closed = nil, true
+	p.mu.Unlock()
+	for _, s := range waiting {
+		s.discard()
+	}
+}
+
+func (s *spare) discard() {
+	s.expiry.Stop()
+	if h := <-s.ready; h != nil {
+		h.dismiss()
+	}
+}

@@ -1,0 +1,12 @@
+package sandbox
+
+// system confines commands on macOS, where there is nothing to prepare and no helper.
+type system struct{ seatbelt }
+
+func (*system) name() string { return "seatbelt" }
+
+func (*system) warm() {}
+
+func (*system) close() {}
+
+func takeRole(string, []string) {}
