@@ -1,0 +1,5 @@
+package patch
+
+import "golang.org/x/sys/unix"
+
+const folderAccess = unix.O_RDONLY
