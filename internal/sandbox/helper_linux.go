@@ -154,19 +154,18 @@ func (h *helper) Signal(signal syscall.Signal) {
 	_ = h.channel.say(askSignal, strconv.Itoa(int(signal))) // Fails only once the command is over.
 }
 
-// Wait returns once nothing but the helper is left in the sandbox, and does not wait for the
-// kernel to take the namespaces down.
+// Wait returns once nothing but the helper is left in the sandbox.
 func (h *helper) Wait() int {
 	m, err := h.channel.expect(sayExited)
 	if err != nil {
 		h.abort()
 		return proc.ExitCode(syscall.WaitStatus(unix.SIGKILL))
 	}
-	h.dismiss()
 	code, _ := strconv.Atoi(m.fields[0])
 	return code
 }
 
+// dismiss does not wait for the kernel to take the namespaces down.
 func (h *helper) dismiss() {
 	_ = h.channel.Close()
 	go func() { _ = h.cmd.Wait() }()

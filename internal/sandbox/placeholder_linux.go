@@ -70,15 +70,26 @@ func stillThere(folder *os.File) (fs.FileInfo, error) {
 // release may be called by both the server and its helper, which share each lock.
 func (held *placeholders) release() {
 	for _, folder := range slices.Backward(*held) {
-		fd := int(folder.Fd())
-		// Unlocking first lets exactly the last of several that end together succeed.
-		_ = unix.Flock(fd, unix.LOCK_UN)
-		if unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) == nil {
-			// If the user has put something in it meanwhile, it becomes an ordinary folder.
-			if _, err := stillThere(folder); err == nil && errors.Is(unix.Rmdir(folder.Name()), unix.ENOTEMPTY) {
-				_ = folder.Chmod(0o755)
-			}
-		}
+		// Unlocking first lets the last of several that end together succeed.
+		_ = unix.Flock(int(folder.Fd()), unix.LOCK_UN)
+		removeIfUnused(folder)
 		_ = folder.Close()
+	}
+}
+
+func removeIfUnused(folder *os.File) {
+	// A lock on the shared descriptor would let the server and its helper in together, and the
+	// slower of the two would remove the next command's placeholder.
+	own, err := unix.Openat(int(folder.Fd()), ".", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return
+	}
+	defer closeFDs(own)
+	if unix.Flock(own, unix.LOCK_EX|unix.LOCK_NB) != nil {
+		return
+	}
+	// If the user has put something in it meanwhile, it becomes an ordinary folder.
+	if _, err := stillThere(folder); err == nil && errors.Is(unix.Rmdir(folder.Name()), unix.ENOTEMPTY) {
+		_ = folder.Chmod(0o755)
 	}
 }

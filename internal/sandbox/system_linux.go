@@ -26,8 +26,9 @@ type system struct {
 	restricted atomic.Bool
 
 	// Tests set these to stand in for other machines.
-	noLandlock bool
-	bwrapPaths []string
+	noNamespaces error
+	noLandlock   bool
+	bwrapPaths   []string
 }
 
 func (s *system) name() string {
@@ -54,6 +55,9 @@ func (s *system) start(j *job) (proc.Child, error) {
 	if err != nil {
 		return nil, setupError(err)
 	}
+	if len(l.placeholders) > maxFiles {
+		return nil, setupError(fmt.Errorf("over %d of the protected paths do not exist. Create them, or deny fewer", maxFiles))
+	}
 	c := confinement{
 		openNetwork: j.plan.Network == permission.NetworkOpen, proxied: j.plan.Network == permission.NetworkProxied,
 		ownSockets: !s.noLandlock && landlockSeesSockets(), fileAccess: worksOnOthersFiles(j), mounts: l.flatten(),
@@ -69,6 +73,7 @@ func (s *system) start(j *job) (proc.Child, error) {
 		h.abort()
 		return nil, err
 	}
+	j.onEnd(h.dismiss) // After the placeholders' release, so that the helper does not get in its way.
 	if !s.restricted.Load() {
 		s.spares.fill(maxSpares)
 	}
@@ -79,12 +84,9 @@ func (s *system) start(j *job) (proc.Child, error) {
 func (s *system) confine(c confinement, held placeholders) (*helper, error) {
 	var refusal error
 	if !s.restricted.Load() {
-		if h := s.spares.take(); h != nil && h.confine(c, held) == nil {
-			return h, nil
-		}
-		h, err := startInNamespaces()
+		h, err := s.confineInNamespaces(c, held)
 		if err == nil {
-			return h, h.confine(c, held)
+			return h, nil
 		}
 		if slices.ContainsFunc([]error{unix.EAGAIN, unix.ENOMEM, unix.EMFILE, unix.ENFILE}, func(e error) bool { return errors.Is(err, e) }) {
 			return nil, err // The machine is short of something, which says nothing about namespaces.
@@ -100,6 +102,20 @@ func (s *system) confine(c confinement, held placeholders) (*helper, error) {
 	}
 	s.restricted.Store(true)
 	c.mounts, c.fileAccess = nil, false
+	return h, h.confine(c, held)
+}
+
+func (s *system) confineInNamespaces(c confinement, held placeholders) (*helper, error) {
+	if s.noNamespaces != nil {
+		return nil, s.noNamespaces
+	}
+	if h := s.spares.take(); h != nil && h.confine(c, held) == nil {
+		return h, nil
+	}
+	h, err := startInNamespaces()
+	if err != nil {
+		return nil, err
+	}
 	return h, h.confine(c, held)
 }
 
