@@ -15,14 +15,14 @@ import (
 // topic says what a message between the server and a helper is about.
 type topic byte
 
-// The messages, in the order of a command's life. A helper may answer any with a failure.
+// The messages, in the order of a command's life, with what each carries. A helper may answer any with a failure.
 const (
-	askPrepare   topic = iota + 1 // your user and group ids are mapped
-	sayReady                      //
+	askPrepare   topic = iota + 1 // nothing; it comes once the helper's ids are mapped
+	sayReady                      // nothing
 	askConfine                    // a confinement; the placeholders' descriptors
 	sayListeners                  // two descriptors, under NetworkProxied only
 	askRun                        // an invocation; three descriptors
-	sayStarted                    //
+	sayStarted                    // nothing
 	askSignal                     // its number
 	sayExited                     // the code
 	sayFailed                     // why the sandbox could not be set up

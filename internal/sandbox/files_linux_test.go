@@ -160,7 +160,7 @@ func TestWorkspaceInSharedMemory(t *testing.T) {
 }
 
 func TestNewMatchesAreCovered(t *testing.T) {
-	onBothBackends(t, func(t *testing.T, b *box) {
+	onBothBackends(t, func(_ *testing.T, b *box) {
 		b.plan.Read = []string{b.work + "/**/.env"}
 		b.allows("mkdir -p deep/er; ln -s deep/er/.env link")
 		b.write("deep/er/.env", "secret")

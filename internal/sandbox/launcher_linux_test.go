@@ -74,6 +74,28 @@ func TestBackendChoice(t *testing.T) {
 	assert.Equal(t, "bubblewrap", backend)
 }
 
+// TestInAContainer runs a server in namespaces that are limited as a container's are.
+func TestInAContainer(t *testing.T) {
+	if restrictedHere() {
+		t.Skip("namespaces are restricted")
+	}
+	b := newBox(t)
+	server := self(t, "server", "! touch .codex/x && ! cat /proc/$SERVER/environ && cat /proc/self/comm")
+	inContainer := func(limit string) string {
+		cmd := exec.Command("unshare", "-rm", "sh", "-c", limit+" && SERVER=$$ exec "+server)
+		cmd.Dir = b.work
+		output, _ := cmd.CombinedOutput() // The role always ends with its report as an error.
+		return string(output)
+	}
+	assert.Contains(t, inContainer("mount -t tmpfs none /proc/fs"), "cat\ncode 0")
+	if exec.Command("unshare", "-r", "test", "-w", "/proc/sys/user/max_pid_namespaces").Run() != nil {
+		t.Skip("a namespace cannot set its own limits")
+	}
+	assert.Contains(t, inContainer("echo 0 > /proc/sys/user/max_pid_namespaces"), namespaceFix)
+	need(t, "bwrap")
+	assert.Contains(t, inContainer("echo 0 > /proc/sys/user/max_user_namespaces"), "cat\ncode 0")
+}
+
 func TestADeadSpareIsReplaced(t *testing.T) {
 	b := newBox(t)
 	b.launcher.Warm()

@@ -74,7 +74,7 @@ func layOut(plan permission.Resolved, globs *globCache) (*layout, error) {
 	if len(rules) > maxMounts {
 		return l, fmt.Errorf("the Read and Edit denials match %d paths, and the limit is %d. Deny folders in place of their files", len(rules), maxMounts)
 	}
-	rules = append(rules, rule{mount: mount{mountPin, "/"}})
+	rules = append(rules, rule{mount: mount{mountPin, "/"}}) // Yields to any real rule for the root.
 	slices.SortStableFunc(rules, func(a, b rule) int {
 		return cmp.Or(strings.Compare(a.path, b.path), cmp.Compare(a.kind, b.kind))
 	})

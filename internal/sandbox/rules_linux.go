@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/appserver/appserver/core/permission"
 )
 
@@ -47,8 +49,13 @@ func isReserved(path string) bool {
 	return !mayBeCreated(path)
 }
 
+// linkRules pins the links that this user could replace, which those of the system are not.
 func linkRules(links []string) (rules []rule) {
 	for _, link := range links {
+		folder := filepath.Dir(link)
+		if info, err := os.Stat(folder); err == nil && !owned(info) && unix.Access(folder, unix.W_OK) != nil {
+			continue
+		}
 		rules = append(rules, rule{mount: mount{mountPinLink, link}})
 	}
 	return rules
