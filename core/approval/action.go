@@ -11,6 +11,8 @@ const (
 	ActionFileChange  ActionType = "fileChange"
 	ActionNetwork     ActionType = "network"
 	ActionMCPToolCall ActionType = "mcpToolCall"
+	// ActionPermissions asks for wider access. It does nothing by itself, so the log leaves it out.
+	ActionPermissions ActionType = "permissions"
 )
 
 // Action is something that the policy judges, in the form that the decision log stores. It holds

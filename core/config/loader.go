@@ -65,6 +65,9 @@ func NewLoader(options Options) *Loader {
 // Home is the folder of the user's configuration.
 func (l *Loader) Home() string { return l.options.Home }
 
+// SystemDir is the folder of the machine's configuration.
+func (l *Loader) SystemDir() string { return l.options.SystemDir }
+
 // UserFile is the file that Write edits.
 func (l *Loader) UserFile() string { return filepath.Join(l.options.Home, fileName) }
 

@@ -1,6 +1,11 @@
 package item
 
-import "github.com/appserver/appserver/internal/jsonx"
+import (
+	"errors"
+	"fmt"
+
+	"github.com/appserver/appserver/internal/jsonx"
+)
 
 // Entry is one element of the model's history: a Responses API item, whichever API the provider
 // speaks. It stays encoded, because nearly all that is ever done with it is to send it again.
@@ -138,4 +143,22 @@ func ParseEntry(data jsonx.Raw) (Entry, error) {
 		return Entry{}, jsonx.Missing("type")
 	}
 	return Entry{Type: head.Type, Role: head.Role, CallID: head.CallID, JSON: data}, nil
+}
+
+// CheckEntry is ParseEntry for an item from a client. One bad entry would fail every later request,
+// so it refuses what is plainly malformed.
+func CheckEntry(data jsonx.Raw) (Entry, error) {
+	entry, err := ParseEntry(data)
+	switch {
+	case err != nil:
+		return entry, err
+	case entry.Type == MessageEntry && (entry.Role == "" || len(entry.Parts()) == 0):
+		return entry, errors.New("a message needs a role, and a list of parts as its content")
+	case (entry.IsCall() || entry.IsOutput()) && entry.CallID == "":
+		return entry, jsonx.Missing("call_id")
+	case entry.Type != MessageEntry && entry.Type != ReasoningEntry && !entry.IsCall() && !entry.IsOutput():
+		return entry, fmt.Errorf("the type %.40q is not one that every provider can be given", entry.Type)
+	}
+	entry.JSON, err = jsonx.Marshal(data)
+	return entry, err
 }

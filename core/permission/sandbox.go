@@ -2,6 +2,11 @@
 // plan that follows from it for one command.
 package permission
 
+import (
+	"slices"
+	"strings"
+)
+
 // Mode is the kind of sandbox.
 type Mode string
 
@@ -49,3 +54,33 @@ type Extra struct {
 
 // IsZero reports whether nothing is granted.
 func (e Extra) IsZero() bool { return len(e.Read) == 0 && len(e.Write) == 0 && !e.Network }
+
+// Plus joins two grants.
+func (e Extra) Plus(more Extra) Extra {
+	return Extra{slices.Concat(e.Read, more.Read), slices.Concat(e.Write, more.Write), e.Network || more.Network}
+}
+
+// Within keeps what asked covers too.
+func (e Extra) Within(asked Extra) Extra {
+	covered := func(paths, roots []string) []string {
+		return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+			return !slices.ContainsFunc(roots, func(root string) bool { return Within(Resolve(path), Resolve(root)) })
+		})
+	}
+	return Extra{covered(e.Read, asked.Read), covered(e.Write, asked.Write), e.Network && asked.Network}
+}
+
+// String lists the access for a person.
+func (e Extra) String() string {
+	var parts []string
+	for _, path := range e.Read {
+		parts = append(parts, "read "+path)
+	}
+	for _, path := range e.Write {
+		parts = append(parts, "write "+path)
+	}
+	if e.Network {
+		parts = append(parts, "network")
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,190 @@
+package review
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/core/permission"
+	"github.com/appserver/appserver/internal/netproxy"
+)
+
+// GrantKind is what a grant is about.
+type GrantKind string
+
+// The kinds of grant.
+const (
+	CommandGrant     GrantKind = "command"
+	PathGrant        GrantKind = "path"
+	HostGrant        GrantKind = "host"
+	MCPToolGrant     GrantKind = "mcpTool"
+	PermissionsGrant GrantKind = "permissions"
+)
+
+// Grant is one remembered answer.
+type Grant struct {
+	ID      string
+	Kind    GrantKind
+	Subject string
+	// Saved tells a grant in a file from one in a thread's memory.
+	Saved bool
+	// Host is set for a HostGrant.
+	Host string
+
+	extra        permission.Extra
+	server, tool string
+	// once ends the grant at its first use, and turn at the end of the turn.
+	once, turn bool
+}
+
+// Grants are the answers that one loaded thread remembers. The policy is no part of their keys.
+type Grants struct {
+	mu   sync.Mutex
+	held []Grant
+}
+
+func newGrant(kind GrantKind, key, subject string) Grant {
+	digest := sha256.Sum256([]byte(string(kind) + "\x00" + key))
+	return Grant{ID: hex.EncodeToString(digest[:16]), Kind: kind, Subject: subject}
+}
+
+func hostKey(action approval.Action) string {
+	return fmt.Sprintf("%s://%s", action.Protocol, netproxy.Target{Host: action.Host, Port: action.Port}.Address())
+}
+
+func sameHost(written, normalized string) bool {
+	host, err := netproxy.NormalizeHost(written)
+	return err == nil && host == normalized
+}
+
+// grantsFor lists the grants that together cover exactly this request.
+func grantsFor(regime *Regime, request *Request) []Grant {
+	switch action := request.Action; action.Type {
+	case approval.ActionCommand:
+		cwd := regime.Absolute(action.Cwd)
+		subject := action.Command + " (in " + cwd
+		if action.Escalate {
+			subject += ", outside the sandbox"
+		} else if action.Widen {
+			subject += ", with " + request.Permissions.String()
+		}
+		extra := request.Permissions
+		key := fmt.Sprintf("%q %q %v %v %v %q %q %v",
+			request.script().Key(), cwd, request.TTY, request.Typed, action.Escalate, extra.Read, extra.Write, extra.Network)
+		return []Grant{newGrant(CommandGrant, key, subject+")")}
+	case approval.ActionFileChange:
+		grants := make([]Grant, len(action.Paths))
+		for i, path := range action.Paths {
+			path = permission.Resolve(regime.Absolute(path))
+			grants[i] = newGrant(PathGrant, path, path)
+		}
+		return grants
+	case approval.ActionNetwork:
+		grant := newGrant(HostGrant, hostKey(action), hostKey(action))
+		grant.Host = action.Host
+		return []Grant{grant}
+	case approval.ActionMCPToolCall:
+		return []Grant{newGrant(MCPToolGrant, action.Server+"\x00"+action.Tool, action.Server+": "+action.Tool)}
+	default:
+		return []Grant{permissionsGrant(request.Permissions)}
+	}
+}
+
+func permissionsGrant(extra permission.Extra) Grant {
+	return newGrant(PermissionsGrant, fmt.Sprintf("%q %q %v", extra.Read, extra.Write, extra.Network), extra.String())
+}
+
+func (g *Grants) index(id string) int {
+	return slices.IndexFunc(g.held, func(held Grant) bool { return held.ID == id })
+}
+
+func (g *Grants) covers(regime *Regime, request *Request) bool {
+	if g == nil {
+		return false
+	}
+	needed := grantsFor(regime, request)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return len(needed) > 0 && !slices.ContainsFunc(needed, func(grant Grant) bool { return g.index(grant.ID) < 0 })
+}
+
+func (g *Grants) add(grant Grant) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if i := g.index(grant.ID); i < 0 {
+		g.held = append(g.held, grant)
+	} else if !grant.once && !grant.turn {
+		g.held[i] = grant
+	}
+}
+
+func (g *Grants) remember(regime *Regime, request *Request, once bool) {
+	for _, grant := range grantsFor(regime, request) {
+		grant.once = once
+		g.add(grant)
+	}
+}
+
+// Overrule lets a request that the Guardian denied through, once, if it is made again. It returns
+// what that covers.
+func (g *Grants) Overrule(regime *Regime, request *Request) (subjects []string) {
+	g.remember(regime, request, true)
+	for _, grant := range grantsFor(regime, request) {
+		subjects = append(subjects, grant.Subject)
+	}
+	return subjects
+}
+
+func (g *Grants) spend(regime *Regime, request *Request) {
+	for _, used := range grantsFor(regime, request) {
+		g.remove(func(held Grant) bool { return held.once && held.ID == used.ID })
+	}
+}
+
+// widen keeps the answer to a request for wider access. Any other request leaves nothing.
+func (g *Grants) widen(request *Request, extra permission.Extra, forSession bool) {
+	if request.Action.Type == approval.ActionPermissions && !extra.IsZero() {
+		grant := permissionsGrant(extra)
+		grant.extra, grant.turn = extra, !forSession
+		g.add(grant)
+	}
+}
+
+// Extra is all the wider access that holds now.
+func (g *Grants) Extra() permission.Extra {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	var extra permission.Extra
+	for _, grant := range g.held {
+		if grant.Kind == PermissionsGrant {
+			extra = extra.Plus(grant.extra)
+		}
+	}
+	return extra
+}
+
+// EndTurn drops what was granted for the turn alone.
+func (g *Grants) EndTurn() { g.remove(func(held Grant) bool { return held.turn }) }
+
+// List returns the grants, oldest first.
+func (g *Grants) List() []Grant {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.Clone(g.held)
+}
+
+// Revoke forgets a grant, and reports whether it was held.
+func (g *Grants) Revoke(id string) bool {
+	return g.remove(func(held Grant) bool { return held.ID == id })
+}
+
+func (g *Grants) remove(doomed func(Grant) bool) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	before := len(g.held)
+	g.held = slices.DeleteFunc(g.held, doomed)
+	return len(g.held) < before
+}

@@ -1,0 +1,128 @@
+package review
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/core/config"
+	"github.com/appserver/appserver/core/execpolicy"
+	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/core/permission"
+)
+
+// Regime is all that decides what may happen at one moment: settings, configuration and rules.
+type Regime struct {
+	Settings item.Settings
+	Config   *config.Config
+	Rules    *execpolicy.Rules
+	// Network is nil unless sandboxed commands go through the managed proxy.
+	Network *config.Network
+	// Extra is the wider access that has been granted, and Skills the paths of the SKILL.md files.
+	Extra  permission.Extra
+	Skills []string
+
+	denials permission.Denials
+}
+
+// Regimes makes regimes, and compiles rules only when they have changed. It is safe for concurrent use.
+type Regimes struct {
+	// Secrets are paths that no sandboxed command may read, besides the stored API key.
+	Secrets []string
+	// RuleFiles are added to the configured ones, to see what they would do.
+	RuleFiles []string
+
+	cache execpolicy.Cache
+}
+
+// For reads the rules as they are now. The caller may fill in Extra and Skills.
+func (rs *Regimes) For(cfg *config.Config, settings item.Settings) *Regime {
+	r := &Regime{Settings: settings, Config: cfg, Network: cfg.Network(settings.Sandbox)}
+	sources := ruleSources(cfg, r.Network)
+	sources.Files = rs.RuleFiles
+	r.Rules = rs.cache.Load(sources)
+	r.denials.Read, r.denials.Write = r.Rules.Denials(settings.Cwd)
+	if settings.Sandbox.Confined() {
+		r.denials.Hidden = append(slices.Clip(rs.Secrets), config.AuthFile(cfg.Home))
+		r.denials.ReadOnly = []string{cfg.Home}
+	}
+	return r
+}
+
+func ruleSources(cfg *config.Config, network *config.Network) execpolicy.Sources {
+	sources := execpolicy.Sources{Folders: cfg.RuleDirs, SearchPath: cfg.ShellEnvironmentPolicy.Set["PATH"]}
+	for _, rule := range cfg.Requirements.PrefixRules {
+		required := execpolicy.Prefix{Pattern: rule.Pattern, Decision: approval.Ask, Justification: rule.Justification, Source: rule.Source}
+		if rule.Forbidden {
+			required.Decision = approval.Refuse
+		}
+		sources.Required = append(sources.Required, required)
+	}
+	addEntries := func(entries []config.Entry, decision approval.Decision) {
+		for _, e := range entries {
+			sources.Entries = append(sources.Entries, execpolicy.Entry{Text: e.Text, Decision: decision, Source: e.Source, Base: e.Base})
+		}
+	}
+	addEntries(cfg.Approvals.Deny, approval.Refuse)
+	addEntries(cfg.Approvals.Ask, approval.Ask)
+	addEntries(cfg.Approvals.Allow, approval.Run)
+	addHosts := func(hosts []config.HostPattern, decision approval.Decision) {
+		for _, h := range hosts {
+			sources.Hosts = append(sources.Hosts, execpolicy.HostPattern{Pattern: h.Pattern, Decision: decision, Managed: h.Managed, Source: h.Source})
+		}
+	}
+	if network != nil {
+		addHosts(network.Deny, approval.Refuse)
+		addHosts(network.Allow, approval.Run)
+	}
+	return sources
+}
+
+// Absolute resolves a path against the thread's folder.
+func (r *Regime) Absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(r.Settings.Cwd, path)
+}
+
+// Plan is the sandbox of a command that has been granted more for this call.
+func (r *Regime) Plan(more permission.Extra) permission.Plan {
+	return r.Settings.Sandbox.Plan(r.Settings.Cwd, r.Extra.Plus(more), r.denials, r.Network != nil)
+}
+
+// Confinement is the sandbox of an ordinary command, or nil if it needs none.
+func (r *Regime) Confinement() *permission.Plan {
+	if !r.confined() {
+		return nil
+	}
+	return new(r.Plan(permission.Extra{}))
+}
+
+// hasDenials reports whether some path is off limits in a way that only the sandbox can enforce.
+func (r *Regime) hasDenials() bool {
+	return len(r.denials.Read)+len(r.denials.Write)+len(r.Settings.Sandbox.DeniedPaths) > 0
+}
+
+// confined holds under full access too while there are denials: that sandbox stops nothing else.
+func (r *Regime) confined() bool { return r.Settings.Sandbox.Confined() || r.hasDenials() }
+
+func (r *Regime) asksAsIfConfined() bool { return r.confined() || r.Config.Approvals.AskWithoutSandbox }
+
+// workspacePlan is what workspace-write would let a command change, whatever the sandbox really is.
+// A program found there may have been planted, so no allow rule vouches for it.
+func (r *Regime) workspacePlan() permission.Plan {
+	sandbox := r.Settings.Sandbox
+	if sandbox.Mode != permission.WorkspaceWrite {
+		sandbox = r.Config.SandboxFor(permission.WorkspaceWrite)
+	}
+	return sandbox.Plan(r.Settings.Cwd, r.Extra, r.denials, false)
+}
+
+// editPlan says which edits count as inside.
+func (r *Regime) editPlan() permission.Plan {
+	if !r.Settings.Sandbox.Confined() && r.Config.Approvals.AskWithoutSandbox {
+		return r.workspacePlan()
+	}
+	return r.Plan(permission.Extra{})
+}
