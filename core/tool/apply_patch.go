@@ -1,0 +1,65 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/core/event"
+	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/core/permission"
+	"github.com/appserver/appserver/core/review"
+	"github.com/appserver/appserver/internal/jsonx"
+	"github.com/appserver/appserver/internal/model"
+	"github.com/appserver/appserver/internal/patch"
+)
+
+func applyPatch() definition {
+	return definition{
+		Tool:     model.Tool{Name: "apply_patch", Description: patch.Description, Grammar: patch.Grammar},
+		reviewed: true,
+		toHook:   func(c *call) jsonx.Raw { return jsonx.MustMarshal(commandInput{Command: c.Input}) },
+		fromHook: func(c *call, input jsonx.Raw) error {
+			var rewritten commandInput
+			err := jsonx.Decode(input, &rewritten)
+			c.Input = rewritten.Command
+			return err
+		},
+		run: runPatch,
+	}
+}
+
+func runPatch(ctx context.Context, c *call) ([]item.Part, error) {
+	parsed, err := patch.Parse(c.Input)
+	if err != nil {
+		return nil, err
+	}
+	regime := c.host.Regime()
+	plan := regime.Plan(permission.Extra{})
+	edit, err := parsed.Prepare(regime.Absolute(c.dir), plan.CanRead)
+	if err != nil {
+		return nil, err
+	}
+	started := &item.FileChange{Header: c.header(), Changes: edit.Changes(), Status: item.InProgress}
+	c.host.Start(started)
+	done := *started
+	outcome := c.review(ctx, &review.Request{
+		Action:  approval.Action{Type: approval.ActionFileChange, Paths: edit.Paths()},
+		Changes: started.Changes,
+	})
+	if !outcome.Allowed {
+		done.Status, done.Output = item.Declined, "Refused: "+outcome.Refusal
+	} else if err := edit.Apply(); err != nil {
+		done.Status, done.Output = item.Failed, "Error: "+err.Error()
+	} else {
+		done.Status, done.Output = item.Completed, edit.Summary()
+	}
+	c.host.Complete(&done)
+	if done.Status == item.Completed {
+		c.diffMu.Lock()
+		defer c.diffMu.Unlock()
+		c.diff.Record(edit)
+		c.host.Emit(event.Diff{Text: c.diff.Diff(cmp.Or(regime.Config.ProjectRoot, regime.Settings.Cwd))})
+	}
+	return text(done.Output), nil
+}

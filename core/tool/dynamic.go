@@ -1,0 +1,70 @@
+package tool
+
+import (
+	"context"
+	"time"
+
+	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/internal/jsonx"
+	"github.com/appserver/appserver/internal/model"
+)
+
+// Dynamic is a tool that the client provides. The client runs it, so no policy stands before it.
+type Dynamic struct {
+	Namespace   string    `json:"namespace,omitzero"`
+	Name        string    `json:"name"`
+	Description string    `json:"description"`
+	InputSchema jsonx.Raw `json:"inputSchema"`
+}
+
+// ParseDynamic reads tools as a client declares them and a rollout keeps them: functions, and
+// namespaces of functions.
+func ParseDynamic(declared jsonx.Raw) ([]Dynamic, error) {
+	if jsonx.IsNull(declared) {
+		return nil, nil
+	}
+	var specs []struct {
+		Dynamic
+		Tools []Dynamic `json:"tools"`
+	}
+	if err := jsonx.Unmarshal(declared, &specs); err != nil {
+		return nil, err
+	}
+	var tools []Dynamic
+	for _, spec := range specs {
+		if spec.InputSchema != nil {
+			tools = append(tools, spec.Dynamic)
+		}
+		for _, member := range spec.Tools {
+			member.Namespace = spec.Name
+			tools = append(tools, member)
+		}
+	}
+	return tools, nil
+}
+
+func (d Dynamic) definition() definition {
+	return definition{
+		Tool: model.Tool{Namespace: d.Namespace, Name: d.Name, Description: d.Description, Parameters: d.InputSchema},
+		run:  callClient,
+	}
+}
+
+func callClient(ctx context.Context, c *call) ([]item.Part, error) {
+	started := &item.DynamicToolCall{Header: c.header(), Namespace: c.Namespace, Tool: c.Name, Arguments: c.Arguments, Status: item.InProgress}
+	c.host.Start(started)
+	content, success, err := c.host.CallClient(ctx, started)
+	if err != nil {
+		content = text("Error: the client gave no usable answer: " + err.Error())
+	}
+	done := *started
+	done.Status, done.Content, done.Duration = item.Failed, content, time.Since(started.StartedAt)
+	if success {
+		done.Status = item.Completed
+	}
+	c.host.Complete(&done)
+	if len(content) == 0 {
+		return text("No output."), nil
+	}
+	return content, nil
+}

@@ -1,0 +1,77 @@
+package tool
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/core/event"
+	"github.com/appserver/appserver/core/review"
+	"github.com/appserver/appserver/internal/jsonx"
+	"github.com/appserver/appserver/internal/netproxy"
+)
+
+// maxBlockedNotes is how many refused hosts one report names.
+const maxBlockedNotes = 20
+
+// gateState is what the proxy has done to one command. The terminal's mutex guards it.
+type gateState struct {
+	reviewing int
+	// asked says that someone was asked since the last look.
+	asked   bool
+	refused bool
+	untold  []string
+}
+
+func (t *terminal) proxyOptions(regime *review.Regime) netproxy.Options {
+	return netproxy.Options{Allow: t.allow, Refused: t.noteRefusal, AllowLocal: regime.Network.AllowLocalBinding}
+}
+
+// allow ignores the connection's context: other connections may be waiting for the same answer.
+func (t *terminal) allow(_ context.Context, target netproxy.Target) error {
+	t.mu.Lock()
+	t.gate.reviewing++
+	t.mu.Unlock()
+	description := fmt.Sprintf("network-access %s://%s", target.Protocol, target.Address())
+	outcome := t.host.ReviewConnection(&review.Request{
+		Action:  approval.Action{Type: approval.ActionNetwork, Host: target.Host, Port: target.Port, Protocol: target.Protocol},
+		Command: t.started, HookName: "Bash",
+		HookInput: jsonx.MustMarshal(commandInput{t.request.Action.Command, description}),
+	})
+	t.mu.Lock()
+	t.gate.reviewing--
+	t.gate.asked = t.gate.asked || outcome.Approved() && outcome.DecidedBy != approval.ByGrant
+	t.mu.Unlock()
+	switch {
+	case outcome.Allowed:
+		return nil
+	case outcome.DecidedBy == approval.ByRule:
+		return &netproxy.Refusal{Reason: netproxy.Denylist, Message: outcome.Refusal}
+	default:
+		return &netproxy.Refusal{Reason: netproxy.Allowlist, Message: outcome.Refusal}
+	}
+}
+
+// noteRefusal tells the model and the user why a host was refused.
+func (t *terminal) noteRefusal(target netproxy.Target, refusal *netproxy.Refusal) {
+	note := fmt.Sprintf("The proxy refused a connection to %s: %s", target.Address(), refusal.Message)
+	t.mu.Lock()
+	t.gate.refused = true
+	fresh := len(t.gate.untold) < maxBlockedNotes && !slices.Contains(t.gate.untold, note)
+	if fresh {
+		t.gate.untold = append(t.gate.untold, note)
+	}
+	t.mu.Unlock()
+	if fresh {
+		t.host.Emit(event.Warning{Message: note})
+	}
+}
+
+func (t *terminal) heldUp() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	held := t.gate.reviewing > 0 || t.gate.asked
+	t.gate.asked = false
+	return held
+}

@@ -1,0 +1,86 @@
+package tool
+
+import (
+	"io"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/appserver/appserver/core/item"
+)
+
+var readBuffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
+
+// readRunes passes on all that r yields, in chunks that never end inside a character.
+func readRunes(r io.Reader, use func(chunk []byte)) {
+	buffer := readBuffers.Get().(*[128 << 10]byte)
+	defer readBuffers.Put(buffer)
+	for held := 0; ; {
+		n, err := r.Read(buffer[held:])
+		n += held
+		whole := n
+		if err == nil {
+			whole = wholeRunes(buffer[:n])
+		}
+		if whole > 0 {
+			use(buffer[:whole])
+		}
+		if err != nil {
+			return
+		}
+		held = copy(buffer[:], buffer[whole:n])
+	}
+}
+
+// wholeRunes is the length of data without a last character that is still incomplete.
+func wholeRunes(data []byte) int {
+	for i := len(data) - 1; i >= max(0, len(data)-utf8.UTFMax+1); i-- {
+		if utf8.RuneStart(data[i]) {
+			if utf8.FullRune(data[i:]) {
+				break
+			}
+			return i
+		}
+	}
+	return len(data)
+}
+
+// window keeps the two ends of a stream of any length.
+type window struct {
+	headLimit, tailLimit int
+	head, tail           []byte
+	dropped              int
+}
+
+// add returns the part of chunk that went into the head.
+func (w *window) add(chunk []byte) (headed []byte) {
+	if len(w.tail) == 0 {
+		headed = chunk
+		if room := w.headLimit - len(w.head); len(chunk) > room {
+			headed = chunk[:wholeRunes(chunk[:room])]
+		}
+		w.head = append(w.head, headed...)
+	}
+	rest := chunk[len(headed):]
+	if len(w.tail)+len(rest) > 4*w.tailLimit {
+		fresh := min(len(rest), w.tailLimit)
+		old := min(len(w.tail), w.tailLimit-fresh)
+		w.dropped += len(w.tail) - old + len(rest) - fresh
+		w.tail, rest = append(w.tail[:0], w.tail[len(w.tail)-old:]...), rest[len(rest)-fresh:]
+	}
+	w.tail = append(w.tail, rest...)
+	return headed
+}
+
+// take returns what is kept, and starts afresh.
+func (w *window) take() string {
+	head, tail, dropped := w.head, w.tail, w.dropped
+	*w = window{headLimit: w.headLimit, tailLimit: w.tailLimit}
+	cut := max(0, len(tail)-w.tailLimit)
+	if dropped+cut == 0 {
+		return string(head) + string(tail)
+	}
+	for limit := min(cut+utf8.UTFMax-1, len(tail)); cut < limit && !utf8.RuneStart(tail[cut]); {
+		cut++
+	}
+	return string(head) + item.Omission(dropped+cut) + string(tail[cut:])
+}

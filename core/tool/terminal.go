@@ -1,0 +1,256 @@
+package tool
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/appserver/appserver/core/event"
+	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/core/permission"
+	"github.com/appserver/appserver/core/review"
+	"github.com/appserver/appserver/internal/netproxy"
+	"github.com/appserver/appserver/internal/proc"
+	"github.com/appserver/appserver/internal/sandbox"
+)
+
+// A client is streamed the first MiB of a command's output, and its item adds the end. The model
+// can be given the two ends of what came since it last looked.
+const (
+	transcriptHead = 1 << 20
+	transcriptTail = 64 << 10
+	unreadEnds     = 128 << 10
+)
+
+// quietEnvironment keeps programs from waiting in a pager or filling the output with colours.
+var quietEnvironment = []string{"PAGER=cat", "GIT_PAGER=cat", "GH_PAGER=cat", "NO_COLOR=1", "TERM=dumb"}
+
+// terminal is one command item, from its announcement to its completion.
+type terminal struct {
+	owner   *Terminals
+	host    Host
+	request *review.Request
+	started *item.Command
+	// typed is the line that a shell has been sent but not yet run.
+	typed     string
+	completed chan struct{}
+
+	mu         sync.Mutex
+	attempt    *attempt
+	transcript window
+	unread     window
+	background bool
+	gate       gateState
+}
+
+// attempt is one run of the command. There is a second only after a sandbox denial.
+type attempt struct {
+	process *proc.Process
+	proxy   *netproxy.Proxy
+	began   time.Time
+	// ended is closed once all output is in, and the fields below are set.
+	ended    chan struct{}
+	exitCode int
+	elapsed  time.Duration
+}
+
+// report is what the model is told of a command.
+type report struct {
+	session  string
+	ended    bool
+	exitCode int
+	elapsed  time.Duration
+	output   string
+	blocked  []string
+	notes    []string
+}
+
+func newTerminal(owner *Terminals, host Host, request *review.Request) *terminal {
+	return &terminal{
+		owner: owner, host: host, request: request, started: request.Command, completed: make(chan struct{}),
+		transcript: window{headLimit: transcriptHead, tailLimit: transcriptTail},
+		unread:     window{headLimit: unreadEnds, tailLimit: unreadEnds},
+	}
+}
+
+// run starts the command as the outcome allows, and waits for it. If ctx ends first it is killed.
+func (t *terminal) run(ctx context.Context, launcher *sandbox.Launcher, outcome review.Outcome, patience time.Duration) (*report, error) {
+	regime := outcome.Regime
+	command := proc.Command{
+		Argv: t.started.Argv, Dir: t.started.Cwd, TTY: t.request.TTY,
+		Env: append(regime.Config.Environment(os.Environ(), regime.Settings.Provider), quietEnvironment...),
+	}
+	var plan *permission.Plan
+	if outcome.Sandboxed {
+		plan = new(regime.Plan(outcome.Granted))
+	}
+	next := &attempt{began: time.Now(), ended: make(chan struct{})}
+	process, err := launcher.Start(command, plan, func(http, socks net.Listener) []string {
+		next.proxy = netproxy.Serve(http, socks, t.proxyOptions(regime))
+		return next.proxy.Env()
+	})
+	if err != nil {
+		next.closeProxy()
+		return nil, fmt.Errorf("the command did not start: %w", err)
+	}
+	next.process = process
+	t.mu.Lock()
+	t.attempt = next
+	t.mu.Unlock()
+	go t.pump(next)
+
+	if t.await(ctx, patience); ctx.Err() != nil {
+		process.Kill()
+		<-next.ended
+	}
+	return t.report(), nil
+}
+
+func (a *attempt) closeProxy() {
+	if a.proxy != nil {
+		a.proxy.Close()
+	}
+}
+
+func (t *terminal) pump(a *attempt) {
+	readRunes(a.process.Stdout, func(chunk []byte) {
+		t.mu.Lock()
+		streamed := t.transcript.add(chunk)
+		t.unread.add(chunk)
+		t.mu.Unlock()
+		if len(streamed) > 0 {
+			t.host.Emit(event.Delta{Kind: event.CommandOutput, ItemID: t.started.ID, Text: string(streamed)})
+		}
+	})
+	a.exitCode, a.elapsed = a.process.Wait(), time.Since(a.began)
+	_ = a.process.Close()
+	a.closeProxy()
+	close(a.ended)
+}
+
+// await returns when the command ends, ctx does, or patience runs out. Time spent on a question
+// about one of its connections does not count.
+func (t *terminal) await(ctx context.Context, patience time.Duration) {
+	timer := time.NewTimer(patience)
+	defer timer.Stop()
+	for {
+		select {
+		case <-t.current().ended:
+		case <-ctx.Done():
+		case <-timer.C:
+			if t.heldUp() {
+				timer.Reset(patience)
+				continue
+			}
+		}
+		return
+	}
+}
+
+// wait is await for a background command, which an interrupt leaves running.
+func (t *terminal) wait(ctx context.Context, patience time.Duration) *report {
+	t.await(ctx, patience)
+	report := t.report()
+	if report.ended {
+		<-t.completed
+	}
+	return report
+}
+
+func (t *terminal) report() *report {
+	a := t.current()
+	r := &report{session: t.started.ProcessID, elapsed: time.Since(a.began)}
+	select {
+	case <-a.ended:
+		r.ended, r.exitCode, r.elapsed = true, a.exitCode, a.elapsed
+	default:
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	r.output, r.blocked = t.unread.take(), t.gate.untold
+	t.gate.untold = nil
+	return r
+}
+
+// settle ends the call that started the command. The item completes now if the model was told
+// that the command had ended, and otherwise when it does.
+func (t *terminal) settle(told *report) {
+	if told.ended {
+		t.owner.forget(t)
+		t.finish()
+		return
+	}
+	t.mu.Lock()
+	t.background = true
+	t.mu.Unlock()
+	go t.finish()
+}
+
+func (t *terminal) finish() {
+	a := t.current()
+	<-a.ended
+	t.mu.Lock()
+	done := *t.started
+	done.Status, done.Output, done.ExitCode, done.Duration = item.Completed, t.transcript.take(), new(a.exitCode), a.elapsed
+	if a.exitCode != 0 || t.gate.refused {
+		done.Status = item.Failed
+	}
+	t.mu.Unlock()
+	t.host.Complete(&done)
+	close(t.completed)
+}
+
+// abandon completes the item of a command that is not going to run.
+func (t *terminal) abandon(status item.Status, reason string) {
+	t.owner.forget(t)
+	t.mu.Lock()
+	done := *t.started
+	done.Status, done.Output = status, t.transcript.take()+reason
+	t.mu.Unlock()
+	t.host.Emit(event.Delta{Kind: event.CommandOutput, ItemID: done.ID, Text: reason})
+	t.host.Complete(&done)
+	close(t.completed)
+}
+
+func (t *terminal) current() *attempt {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.attempt
+}
+
+func (t *terminal) kill() { t.current().process.Kill() }
+
+func (t *terminal) inBackground() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.background
+}
+
+func (t *terminal) isCompleted() bool {
+	select {
+	case <-t.completed:
+		return true
+	default:
+		return false
+	}
+}
+
+func (r *report) parts(limit int) []item.Part {
+	var out strings.Builder
+	if r.ended {
+		fmt.Fprintf(&out, "Exit code %d after %.1f s.\n", r.exitCode, r.elapsed.Seconds())
+	} else {
+		fmt.Fprintf(&out, "Still running after %.1f s, as session %s.\n", r.elapsed.Seconds(), r.session)
+	}
+	for _, note := range append(r.blocked, r.notes...) {
+		out.WriteString(note + "\n")
+	}
+	if r.output == "" {
+		return text(out.String() + "No output.")
+	}
+	return text(out.String() + "Output:\n" + item.Abridge(r.output, limit))
+}

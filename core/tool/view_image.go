@@ -1,0 +1,75 @@
+package tool
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"slices"
+	"syscall"
+
+	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/core/permission"
+	"github.com/appserver/appserver/internal/jsonx"
+	"github.com/appserver/appserver/internal/model"
+)
+
+const maxImageBytes = 20 << 20
+
+func viewImage() definition {
+	return definition{
+		Tool: model.Tool{
+			Name:        "view_image",
+			Description: "Shows you a local PNG, JPEG, GIF or WebP file.",
+			Parameters:  jsonx.Raw(`{"type":"object","required":["path"],"additionalProperties":false,"properties":{"path":{"type":"string"}}}`),
+		},
+		parallel: true,
+		run:      showImage,
+	}
+}
+
+func showImage(_ context.Context, c *call) ([]item.Part, error) {
+	var arguments struct {
+		Path string `json:"path"`
+	}
+	if err := jsonx.Decode(c.Arguments, &arguments); err != nil {
+		return nil, err
+	}
+	regime := c.host.Regime()
+	path := regime.Absolute(arguments.Path)
+	if plan := regime.Plan(permission.Extra{}); !plan.CanRead(path) {
+		return refused(path + " is off limits"), nil
+	}
+	url, err := ImageURL(path)
+	if err != nil {
+		return nil, err
+	}
+	started := &item.ImageView{Header: c.header(), Path: path}
+	c.host.Start(started)
+	c.host.Complete(new(*started))
+	return []item.Part{{ImageURL: url}}, nil
+}
+
+// ImageURL reads an image file into a data URL.
+func ImageURL(path string) (string, error) {
+	// Without O_NONBLOCK, opening a named pipe would wait for ever.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxImageBytes {
+		return "", fmt.Errorf("%s is not a file of at most %d MiB", path, maxImageBytes>>20)
+	}
+	data, err := io.ReadAll(io.LimitReader(file, maxImageBytes))
+	if err != nil {
+		return "", err
+	}
+	kind := http.DetectContentType(data)
+	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
+		return "", fmt.Errorf("%s is not a PNG, JPEG, GIF or WebP image", path)
+	}
+	return "data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(data), nil
+}
