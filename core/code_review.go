@@ -1,0 +1,90 @@
+package core
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/internal/jsonx"
+)
+
+// ReviewTarget is what a code review looks at. With nothing set it is the uncommitted changes.
+type ReviewTarget struct {
+	Branch       string
+	Commit       string
+	Title        string
+	Instructions string
+}
+
+func (r ReviewTarget) describe() (subject, task string) {
+	switch {
+	case r.Instructions != "":
+		return r.Instructions, r.Instructions
+	case r.Branch != "":
+		return fmt.Sprintf("changes against '%s'", r.Branch),
+			fmt.Sprintf("Review what merging the current work into the branch %q would change. Diff against their merge base.", r.Branch)
+	case r.Commit != "":
+		return strings.TrimSuffix(fmt.Sprintf("commit %.7s: %s", r.Commit, r.Title), ": "), fmt.Sprintf("Review the commit %q.", r.Commit)
+	default:
+		return "current changes", "Review the uncommitted changes: staged, unstaged and untracked files."
+	}
+}
+
+// Review begins a turn that reviews code with a history of its own, and then adds only its findings
+// to the thread's.
+func (t *Thread) Review(target ReviewTarget) (*Turn, error) {
+	return t.beginIdle(reviewTurn, func(turn *Turn) error {
+		subject, task := target.describe()
+		turn.show(&item.ReviewEntered{Header: item.Header{ID: newID()}, Subject: subject})
+		aside := newConversation(nil)
+		aside.aside = true
+		turn.brief(aside, t.Regime())
+		aside.add(turn, item.TextMessage(item.User, task))
+		var err error
+		for called := true; called && err == nil; {
+			called, err = turn.step(aside, reviewPrompt)
+		}
+		findings := "The review did not finish."
+		if err == nil {
+			findings = formatFindings(turn.answerText())
+		}
+		turn.answer = &item.AgentMessage{Header: item.Header{ID: newID()}, Text: findings}
+		t.history.add(turn, tagged(item.User, reviewTag, "The user asked for a review of: "+subject), item.TextMessage(item.Assistant, findings))
+		turn.show(&item.ReviewExited{Header: item.Header{ID: newID()}, Findings: findings})
+		turn.show(turn.answer)
+		return err
+	})
+}
+
+// formatFindings lays out the reviewer's JSON for a person. Any other answer is shown as it is.
+func formatFindings(answer string) string {
+	var verdict struct {
+		Explanation string `json:"overall_explanation"`
+		Findings    []struct {
+			Title    string `json:"title"`
+			Body     string `json:"body"`
+			Priority *int   `json:"priority"`
+			Location struct {
+				Path  string `json:"absolute_file_path"`
+				Lines struct {
+					Start int `json:"start"`
+					End   int `json:"end"`
+				} `json:"line_range"`
+			} `json:"code_location"`
+		} `json:"findings"`
+	}
+	if jsonx.Unmarshal([]byte(item.Unfence(answer)), &verdict) != nil {
+		return cmp.Or(answer, "The reviewer gave no answer.")
+	}
+	text := verdict.Explanation
+	for _, finding := range verdict.Findings {
+		title, place := finding.Title, finding.Location
+		if finding.Priority != nil && !strings.HasPrefix(title, "[P") {
+			title = fmt.Sprintf("[P%d] %s", *finding.Priority, title)
+		}
+		text += fmt.Sprintf("\n\n- %s (%s:%d-%d)\n  %s", title, place.Path, place.Lines.Start, place.Lines.End,
+			strings.ReplaceAll(finding.Body, "\n", "\n  "))
+	}
+	return cmp.Or(strings.TrimSpace(text), "The review found nothing.")
+}

@@ -1,0 +1,194 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/appserver/appserver/core/config"
+	"github.com/appserver/appserver/core/event"
+	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/core/review"
+	"github.com/appserver/appserver/internal/hook"
+	"github.com/appserver/appserver/internal/model"
+)
+
+// converse is the agent loop: ask the model, run its calls, and repeat until it has no more.
+func (turn *Turn) converse() error {
+	t, ctx, hooks := turn.thread, turn.ctx, scope{turn.thread, turn}
+	if source := t.startSource; source != "" {
+		t.startSource = ""
+		if hooks.RunHooks(ctx, hook.Input{Event: hook.SessionStart, Source: source}).Stop {
+			return nil
+		}
+	}
+	if err := turn.compactIfFull(); err != nil {
+		return err
+	}
+	turn.brief(t.history, t.Regime())
+	if !turn.receive(ctx) {
+		return nil
+	}
+	for sentBack := false; ; {
+		called, err := turn.step(t.history, "")
+		if err != nil {
+			return err
+		}
+		if !called && !turn.hasInput() {
+			said := hooks.RunHooks(ctx, hook.Input{Event: hook.Stop, LastAssistantMessage: turn.answerText(), StopHookActive: sentBack})
+			if said.Block && !said.Stop {
+				sentBack = true
+				t.history.add(turn, tagged(item.User, hookTag, said.Reason))
+			} else if turn.endUnlessSteered() {
+				return nil
+			}
+		}
+		if err := turn.compactIfFull(); err != nil {
+			return err
+		}
+		turn.receive(ctx)
+	}
+}
+
+func (turn *Turn) answerText() string {
+	if turn.answer == nil {
+		return ""
+	}
+	return turn.answer.Text
+}
+
+// hasInput reports whether the user has said something that the model has not seen.
+func (turn *Turn) hasInput() bool {
+	turn.thread.mu.Lock()
+	defer turn.thread.mu.Unlock()
+	return turn.steered()
+}
+
+func (turn *Turn) steered() bool {
+	return slices.ContainsFunc(turn.inbox, func(m *message) bool { return m.shown != nil })
+}
+
+func (turn *Turn) endUnlessSteered() bool {
+	turn.thread.mu.Lock()
+	defer turn.thread.mu.Unlock()
+	if !turn.steered() {
+		turn.phase = ending
+	}
+	return turn.phase == ending
+}
+
+// step gets one response and answers its calls. task, if set, stands in for the base instructions.
+func (turn *Turn) step(history *conversation, task string) (called bool, err error) {
+	t := turn.thread
+	regime := t.Regime()
+	turn.briefOnSettings(history, regime)
+	t.mu.Lock()
+	fromHooks := turn.hookContext
+	turn.hookContext = nil
+	t.mu.Unlock()
+	if len(fromHooks) > 0 {
+		history.add(turn, tagged(item.Developer, hookTag, strings.Join(fromHooks, "\n\n")))
+	}
+	request, err := turn.request(regime, history.entries)
+	if err != nil {
+		return false, err
+	}
+	request.Tools, request.OutputSchema = turn.kit.Offer(turn.ctx, regime), turn.outputSchema
+	if task != "" {
+		request.Instructions, request.Subagent = task, string(turn.kind)
+		request.Model = cmp.Or(regime.Config.ReviewModel, request.Model)
+	}
+	live := &display{turn: turn, silent: history.aside, plans: regime.Settings.PlanMode}
+	response, err := turn.ask(regime, request, live.handle)
+	if err != nil {
+		history.add(turn, live.salvage()...)
+		return false, err
+	}
+	var calls []*model.Call
+	var callEntries []item.Entry
+	for _, output := range response.Outputs {
+		history.add(turn, output.Entry)
+		if output.Call != nil {
+			calls, callEntries = append(calls, output.Call), append(callEntries, output.Entry)
+		}
+	}
+	turn.count(regime, response.Tokens, history)
+	if len(calls) == 0 {
+		return false, nil
+	}
+	t.mu.Lock()
+	turn.witnessed = history.entries
+	t.mu.Unlock()
+	// A call is on disk before it runs, so that a crash cannot hide it.
+	turn.flush()
+	for i, parts := range turn.kit.Run(turn.ctx, calls) {
+		history.add(turn, callEntries[i].Output(parts...))
+	}
+	return true, context.Cause(turn.ctx)
+}
+
+func (turn *Turn) request(regime *review.Regime, history []item.Entry) (*model.Request, error) {
+	instructions, err := turn.thread.instructions(regime.Config)
+	settings := regime.Settings
+	return &model.Request{
+		Model: settings.Model, Instructions: instructions, History: history, CacheKey: turn.thread.id,
+		Effort: settings.Effort, Summary: settings.Summary, ServiceTier: settings.ServiceTier,
+		Verbosity: string(regime.Config.ModelVerbosity),
+	}, err
+}
+
+func (turn *Turn) ask(regime *review.Regime, request *model.Request, handle func(model.Event)) (*model.Response, error) {
+	t := turn.thread
+	client, err := t.manager.Model(regime.Config, regime.Settings.Provider)
+	if err != nil {
+		return nil, err
+	}
+	response, err := client.Stream(turn.ctx, request, handle)
+	if overflowed(err) {
+		// Whatever we believed of the window, it is full: the next turn compacts first.
+		t.mu.Lock()
+		t.state.overflowed = true
+		t.mu.Unlock()
+	}
+	return response, err
+}
+
+func overflowed(err error) bool {
+	failure, ok := errors.AsType[*item.TurnError](err)
+	return ok && failure.Kind == item.ContextWindowExceeded
+}
+
+// count adds a response to the thread's usage. The last response's total is the context in use, so
+// one made aside leaves that alone.
+func (turn *Turn) count(regime *review.Regime, tokens item.Tokens, history *conversation) {
+	t := turn.thread
+	window := t.manager.contextWindow(regime.Config, regime.Settings)
+	t.mu.Lock()
+	usage := &t.state.usage
+	usage.Total, usage.ContextWindow = usage.Total.Plus(tokens), window
+	if !history.aside {
+		usage.Last = tokens
+		if tokens.Total == 0 {
+			usage.Last.Total = estimateTokens(history.entries)
+		}
+		history.counted = len(history.entries)
+	}
+	counted := *usage
+	turn.tokens += tokens.Total - tokens.CachedInput
+	t.mu.Unlock()
+	t.log.Usage(counted)
+	turn.emit(event.Usage{Usage: counted})
+}
+
+func (m *Manager) contextWindow(cfg *config.Config, settings item.Settings) int64 {
+	if cfg.ModelContextWindow > 0 {
+		return cfg.ModelContextWindow
+	}
+	client, err := m.Model(cfg, settings.Provider)
+	if err != nil {
+		return 0
+	}
+	return client.ContextWindow(settings.Model)
+}

@@ -1,0 +1,190 @@
+// Package core runs threads: it loads them, takes their turns through the model and the tools, and
+// stores what happens. It knows nothing of the wire.
+package core
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+
+	"go.uber.org/zap"
+
+	"github.com/appserver/appserver/core/config"
+	"github.com/appserver/appserver/core/event"
+	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/core/review"
+	"github.com/appserver/appserver/core/tool"
+	"github.com/appserver/appserver/internal/mcpclient"
+	"github.com/appserver/appserver/internal/model"
+	"github.com/appserver/appserver/internal/sandbox"
+	"github.com/appserver/appserver/rollout"
+)
+
+// What can be wrong with a request. Clients match these texts.
+var (
+	ErrNotLoaded    = errors.New("thread not found")
+	ErrBusy         = errors.New("a turn is running")
+	ErrNoTurn       = errors.New("no active turn")
+	ErrWrongTurn    = errors.New("expected active turn id")
+	ErrNotSteerable = errors.New("cannot steer")
+	ErrInvalid      = errors.New("invalid request")
+	ErrShutDown     = errors.New("the server is shutting down")
+)
+
+// Audience is whoever follows one thread. Its methods may block, and are called concurrently. A
+// question ends with its context.
+type Audience interface {
+	// Notify is given an empty turnID for an event outside any turn.
+	Notify(turnID string, e event.Event)
+	Approve(ctx context.Context, turnID string, question *review.Question) review.Answer
+	Elicit(ctx context.Context, turnID string, question mcpclient.Elicitation) mcpclient.Answer
+	CallTool(ctx context.Context, turnID string, call *item.DynamicToolCall) (content []item.Part, success bool, err error)
+	RequestInput(ctx context.Context, turnID, itemID string, questions []tool.InputQuestion) (map[string][]string, error)
+	// Empty reports that no client follows the thread.
+	Empty() bool
+}
+
+// Options set up a Manager.
+type Options struct {
+	Config *config.Loader
+	Log    *zap.Logger
+	// Version is ours, as told to providers and MCP servers.
+	Version     string
+	NewAudience func(threadID string) Audience
+	// Secrets are the server's own sockets and token files, which no sandboxed command may reach.
+	Secrets []string
+}
+
+// Manager holds the loaded threads of one home. It is safe for concurrent use.
+type Manager struct {
+	Options
+	Store    *rollout.Store
+	Launcher *sandbox.Launcher
+	regimes  *review.Regimes
+
+	// slots keep the loading, joining and unloading of one thread in order.
+	slots   keyedMutex
+	closing sync.Once
+
+	mu         sync.Mutex
+	threads    map[string]*Thread
+	skillRoots []string
+	closed     bool
+}
+
+// NewManager does no I/O.
+func NewManager(options Options) *Manager {
+	return &Manager{
+		Options:  options,
+		Store:    rollout.NewStore(options.Config.Home()),
+		Launcher: sandbox.NewLauncher(),
+		regimes:  &review.Regimes{Secrets: options.Secrets},
+		threads:  map[string]*Thread{},
+	}
+}
+
+// Thread finds a loaded thread, or returns nil.
+func (m *Manager) Thread(id string) *Thread {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.threads[id]
+}
+
+// Threads lists the loaded threads by id, which is by age.
+func (m *Manager) Threads() []*Thread {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	threads := make([]*Thread, 0, len(m.threads))
+	for _, id := range slices.Sorted(maps.Keys(m.threads)) {
+		threads = append(threads, m.threads[id])
+	}
+	return threads
+}
+
+// Release unloads a thread if it is idle and no client follows it.
+func (m *Manager) Release(id string) {
+	defer m.slots.lock(id)()
+	if thread := m.Thread(id); thread != nil && thread.audience.Empty() && thread.retireIfIdle() {
+		m.unload(thread)
+	}
+}
+
+// Unloaded runs change while the thread is not loaded, after interrupting and unloading it if it was.
+func (m *Manager) Unloaded(id string, change func() error) error {
+	defer m.slots.lock(id)()
+	if thread := m.Thread(id); thread != nil {
+		m.unload(thread)
+	}
+	return change()
+}
+
+func (m *Manager) unload(thread *Thread) {
+	thread.close()
+	m.mu.Lock()
+	delete(m.threads, thread.id)
+	m.mu.Unlock()
+	thread.audience.Notify("", event.Closed{})
+}
+
+// Close interrupts every turn, ends every child process and stores what is left.
+func (m *Manager) Close() { m.closing.Do(m.close) }
+
+func (m *Manager) close() {
+	m.mu.Lock()
+	m.closed = true
+	m.mu.Unlock()
+	var closing sync.WaitGroup
+	for _, thread := range m.Threads() {
+		closing.Go(thread.close)
+	}
+	closing.Wait()
+	m.Launcher.Close()
+	if err := m.Store.Close(); err != nil {
+		m.Log.Error("cannot close the thread store", zap.Error(err))
+	}
+}
+
+// Model returns a client for one of the configuration's providers.
+func (m *Manager) Model(cfg *config.Config, provider string) (*model.Client, error) {
+	table, err := cfg.Provider(provider)
+	if err != nil {
+		return nil, err
+	}
+	return model.New(model.Options{
+		ID:          provider,
+		Provider:    table,
+		StoredKey:   func() (string, error) { return config.StoredAPIKey(cfg.Home) },
+		UserAgent:   "appserver/" + m.Version,
+		CatalogFile: cfg.ModelCatalogJSON,
+	}), nil
+}
+
+// keyedMutex is one mutex for each key. A key that nobody holds costs nothing.
+type keyedMutex struct {
+	mu   sync.Mutex
+	held map[string]chan struct{}
+}
+
+func (k *keyedMutex) lock(key string) (unlock func()) {
+	k.mu.Lock()
+	for k.held[key] != nil {
+		released := k.held[key]
+		k.mu.Unlock()
+		<-released
+		k.mu.Lock()
+	}
+	if k.held == nil {
+		k.held = map[string]chan struct{}{}
+	}
+	released := make(chan struct{})
+	k.held[key] = released
+	k.mu.Unlock()
+	return func() {
+		k.mu.Lock()
+		delete(k.held, key)
+		k.mu.Unlock()
+		close(released)
+	}
+}

@@ -1,0 +1,232 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"reflect"
+
+	"github.com/appserver/appserver/core/config"
+	"github.com/appserver/appserver/core/event"
+	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/core/review"
+	"github.com/appserver/appserver/core/tool"
+	"github.com/appserver/appserver/internal/files"
+	"github.com/appserver/appserver/internal/jsonx"
+	"github.com/appserver/appserver/internal/mcpclient"
+	"github.com/appserver/appserver/rollout"
+)
+
+// Opening is what a client chooses when it starts, resumes or forks a thread.
+type Opening struct {
+	Change item.SettingsChange
+	// Overrides are the thread's own config layer.
+	Overrides map[string]jsonx.Raw
+	// Meta describes a new thread or a fork. Its instructions apply to a resume too.
+	Meta rollout.Meta
+	// StartSource is what SessionStart hooks are told of a new thread.
+	StartSource string
+	// Join is called before the thread can emit anything, and while it cannot be unloaded.
+	Join func(Audience)
+	// Waiting, if set, is called before the opening waits for MCP servers.
+	Waiting func()
+}
+
+// Start begins a thread.
+func (m *Manager) Start(ctx context.Context, opening Opening) (*Thread, error) {
+	setup, err := m.resolve(nil, opening.Change, opening.Overrides)
+	if err != nil {
+		return nil, err
+	}
+	meta := opening.Meta
+	meta.Cwd, meta.Provider = setup.settings.Cwd, setup.settings.Provider
+	meta.Git.SHA, meta.Git.Branch, meta.Git.OriginURL = files.Git(meta.Cwd)
+	opening.StartSource = cmp.Or(opening.StartSource, "startup")
+	return m.load(ctx, m.Store.Create(meta), setup, rollout.State{}, opening)
+}
+
+// Resume loads a stored thread, or joins a loaded one. Either way the opening's choices apply.
+func (m *Manager) Resume(ctx context.Context, id string, opening Opening) (*Thread, error) {
+	defer m.slots.lock(id)()
+	if thread := m.Thread(id); thread != nil {
+		opening.Join(thread.audience)
+		return thread, thread.reopen(opening)
+	}
+	log, err := m.Store.Open(id)
+	if err != nil {
+		return nil, err
+	}
+	state, setup, err := m.restore(&log.Reader, opening)
+	if err != nil {
+		_ = log.Close() // nothing was written
+		return nil, err
+	}
+	opening.StartSource = "resume"
+	return m.load(ctx, log, setup, state, opening)
+}
+
+// Fork copies a thread, loaded or not, and loads the copy.
+func (m *Manager) Fork(ctx context.Context, sourceID string, cut rollout.ForkPoint, opening Opening) (*Thread, error) {
+	source, err := m.Store.Read(sourceID)
+	if err != nil {
+		return nil, err
+	}
+	if loaded := m.Thread(sourceID); loaded != nil && opening.Overrides == nil {
+		// The source's own layer may hold bans, which its copy must not shed.
+		opening.Overrides = loaded.snapshot().overrides
+	}
+	state, setup, err := m.restore(source, opening)
+	if err != nil {
+		return nil, err
+	}
+	meta, inherited := opening.Meta, source.Meta()
+	meta.Cwd, meta.Provider = setup.settings.Cwd, setup.settings.Provider
+	meta.Git, meta.HistoryMode, meta.DynamicTools = inherited.Git, inherited.HistoryMode, inherited.DynamicTools
+	meta.BaseInstructions = cmp.Or(meta.BaseInstructions, inherited.BaseInstructions)
+	meta.DeveloperInstructions = cmp.Or(meta.DeveloperInstructions, inherited.DeveloperInstructions)
+	log, err := m.Store.Fork(sourceID, meta, cut)
+	if err != nil {
+		return nil, err
+	}
+	opening.StartSource = "startup"
+	return m.load(ctx, log, setup, state, opening)
+}
+
+// restore lays the opening over the settings that a thread was left with.
+func (m *Manager) restore(stored *rollout.Reader, opening Opening) (rollout.State, *setup, error) {
+	state, err := stored.State()
+	if err != nil {
+		return state, nil, err
+	}
+	info := stored.Info()
+	base := cmp.Or(state.Settings, &item.Settings{Cwd: info.Cwd, Provider: info.Provider})
+	if loaded := m.Thread(info.ID); loaded != nil {
+		base = new(loaded.Settings())
+	}
+	setup, err := m.resolve(base, opening.Change, opening.Overrides)
+	return state, setup, err
+}
+
+func (m *Manager) load(ctx context.Context, log *rollout.Log, setup *setup, state rollout.State, opening Opening) (*Thread, error) {
+	meta := log.Meta()
+	t := &Thread{
+		manager: m, id: meta.ID, log: log, audience: m.NewAudience(meta.ID), startSource: opening.StartSource,
+		baseInstructions:      cmp.Or(opening.Meta.BaseInstructions, meta.BaseInstructions),
+		developerInstructions: cmp.Or(opening.Meta.DeveloperInstructions, meta.DeveloperInstructions),
+		pipeline:              review.NewPipeline(review.Keeper{Config: m.Config}),
+		state:                 threadState{setup: *setup, usage: state.Usage, lastTurnID: state.LastTurnID},
+	}
+	opening.Join(t.audience)
+	t.tools.Launcher = m.Launcher
+	t.tools.MCP = mcpclient.Start(mcpclient.Options{
+		Servers: setup.config.MCPServers, Cwd: setup.settings.Cwd, Version: m.Version, Elicit: t.elicit,
+		OnStatus: func(name string, state mcpclient.State, err error) {
+			t.audience.Notify("", event.MCPStatus{Server: name, State: state, Err: err})
+		},
+	})
+	if opening.Waiting != nil && len(setup.config.MCPServers) > 0 {
+		opening.Waiting()
+	}
+	var err error
+	if t.tools.Dynamic, err = tool.ParseDynamic(meta.DynamicTools); err == nil {
+		err = t.tools.MCP.WaitRequired(ctx)
+	}
+	if err == nil && state.Settings != nil && !reflect.DeepEqual(*state.Settings, setup.settings) {
+		err = t.storeSettings(setup.settings)
+	}
+	if err == nil {
+		err = m.register(t)
+	}
+	if err != nil {
+		t.close()
+		return nil, err
+	}
+	t.announce(setup)
+	return t, nil
+}
+
+func (m *Manager) register(t *Thread) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.closed {
+		return ErrShutDown
+	}
+	m.threads[t.id] = t
+	return nil
+}
+
+func (t *Thread) reopen(opening Opening) error {
+	t.control.Lock()
+	defer t.control.Unlock()
+	before := t.snapshot()
+	overrides, base := opening.Overrides, before.settings
+	if overrides == nil {
+		overrides = before.overrides
+	}
+	next, err := t.manager.configure(&base, opening.Change, overrides, opening.Overrides)
+	if err == nil {
+		err = next.constrain()
+	}
+	if err == nil {
+		err = t.adopt(next)
+	}
+	if err != nil {
+		return err
+	}
+	t.mu.Lock()
+	t.baseInstructions = cmp.Or(opening.Meta.BaseInstructions, t.baseInstructions)
+	t.developerInstructions = cmp.Or(opening.Meta.DeveloperInstructions, t.developerInstructions)
+	t.mu.Unlock()
+	if opening.Overrides != nil {
+		t.tools.MCP.Reload(next.config.MCPServers)
+	}
+	t.announce(next)
+	return nil
+}
+
+// announce tells a client that has just opened the thread what it should know.
+func (t *Thread) announce(setup *setup) {
+	for _, warning := range t.manager.ConfigWarnings(setup.config) {
+		t.audience.Notify("", warning)
+	}
+	for _, warning := range setup.warnings {
+		t.warn(warning)
+	}
+	if table := setup.config.ModelProviders[setup.settings.Provider]; table.WireAPI == config.WireScript {
+		t.warn("The model is scripted: its replies come from a file, not from a language model.")
+	}
+	if state := t.snapshot(); state.usage.Total.Total > 0 {
+		t.audience.Notify(state.lastTurnID, event.Usage{Usage: state.usage})
+	}
+}
+
+// ConfigWarnings lists the mistakes in a configuration and its rules that do not stop it from loading.
+func (m *Manager) ConfigWarnings(cfg *config.Config) []event.ConfigWarning {
+	var warnings []event.ConfigWarning
+	for _, w := range cfg.Warnings {
+		warnings = append(warnings, event.ConfigWarning{Summary: w.Summary, Details: w.Details, Path: w.Path, Line: w.Line, Column: w.Column})
+	}
+	for _, problem := range m.regimes.For(cfg, cfg.Settings(cfg.Cwd)).Rules.Problems {
+		warnings = append(warnings, event.ConfigWarning{
+			Summary: fmt.Sprintf("%s:%d: %s", problem.Source.Path, problem.Source.Line, problem.Message),
+			Path:    problem.Source.Path, Line: problem.Source.Line,
+		})
+	}
+	return warnings
+}
+
+// instructions are the model's base instructions: the client's, the configuration's or our own.
+func (t *Thread) instructions(cfg *config.Config) (string, error) {
+	t.mu.Lock()
+	chosen := t.baseInstructions
+	t.mu.Unlock()
+	if chosen == "" && cfg.ModelInstructionsFile != "" {
+		data, err := os.ReadFile(cfg.ModelInstructionsFile)
+		if err != nil {
+			return "", fmt.Errorf("%w: model_instructions_file: %w", ErrInvalid, err)
+		}
+		chosen = string(data)
+	}
+	return cmp.Or(chosen, cfg.Instructions, basePrompt), nil
+}

@@ -1,0 +1,78 @@
+package core
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/core/review"
+)
+
+// Explain says what would become of an action in this thread. It runs nothing.
+func (t *Thread) Explain(ctx context.Context, action approval.Action) review.Verdict {
+	regime := t.Regime()
+	skills, _ := t.manager.Skills(regime)
+	regime.Skills = skillPaths(skills)
+	if action.Type == approval.ActionMCPToolCall {
+		for _, tool := range t.tools.MCP.Tools(ctx) {
+			if tool.Server == action.Server && tool.Name == action.Tool {
+				action.ReadOnly = tool.ReadOnly
+			}
+		}
+	}
+	return regime.Judge(&review.Request{Action: action}, &t.pipeline.Grants)
+}
+
+// RegimeOf is what a thread, loaded or only stored, runs under.
+func (m *Manager) RegimeOf(threadID string) (*review.Regime, error) {
+	if thread := m.Thread(threadID); thread != nil {
+		return thread.Regime(), nil
+	}
+	stored, err := m.Store.Read(threadID)
+	if err != nil {
+		return nil, err
+	}
+	_, s, err := m.restore(stored, Opening{})
+	if err != nil {
+		return nil, err
+	}
+	return m.regime(s), nil
+}
+
+// Grants lists what a thread remembers, and then what is saved for all threads.
+func (m *Manager) Grants(threadID string) ([]review.Grant, error) {
+	var own []review.Grant
+	if thread := m.Thread(threadID); thread != nil {
+		own = thread.pipeline.Grants.List()
+	} else if _, err := m.Store.Info(threadID); err != nil {
+		return nil, err
+	}
+	saved, err := review.Keeper{Config: m.Config}.List()
+	return append(own, saved...), err
+}
+
+// Revoke takes a grant back wherever it is held, and closes the connections that it let through.
+func (m *Manager) Revoke(threadID, grantID string) error {
+	grants, err := m.Grants(threadID)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(grants, func(grant review.Grant) bool { return grant.ID == grantID })
+	if i < 0 {
+		return fmt.Errorf("%w: there is no grant with the id %q", ErrInvalid, grantID)
+	}
+	grant := grants[i]
+	if grant.Saved {
+		if err := (review.Keeper{Config: m.Config}).Forget(grant); err != nil {
+			return err
+		}
+	}
+	for _, thread := range m.Threads() {
+		held := thread.pipeline.Grants.Revoke(grantID)
+		if grant.Host != "" && (held || grant.Saved) {
+			thread.tools.Terminals.DropHost(grant.Host)
+		}
+	}
+	return nil
+}

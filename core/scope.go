@@ -1,0 +1,88 @@
+package core
+
+import (
+	"context"
+	"os"
+
+	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/core/event"
+	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/core/review"
+	"github.com/appserver/appserver/core/tool"
+	"github.com/appserver/appserver/internal/hook"
+	"github.com/appserver/appserver/internal/mcpclient"
+)
+
+// scope is one turn of a thread, as its tools and the review pipeline see it. The turn may have ended.
+type scope struct {
+	thread *Thread
+	turn   *Turn
+}
+
+var _ tool.Host = scope{}
+
+func (s scope) Regime() *review.Regime     { return s.thread.Regime() }
+func (s scope) Start(it item.Item)         { s.turn.start(it) }
+func (s scope) Complete(it item.Item)      { s.turn.complete(it) }
+func (s scope) Emit(e event.Event)         { s.turn.emit(e) }
+func (s scope) HasHooks(e hook.Event) bool { return s.turn.hooks.Has(e) }
+
+func (s scope) Review(ctx context.Context, request *review.Request) review.Outcome {
+	return s.thread.pipeline.Review(ctx, s, request)
+}
+
+func (s scope) ReviewConnection(request *review.Request) review.Outcome {
+	if newest := s.thread.snapshot().turn; newest != nil {
+		s.turn = newest
+	}
+	if s.InSession() {
+		return s.Review(s.turn.ctx, request)
+	}
+	return s.Review(context.Background(), request)
+}
+
+// RunHooks fills in what every hook is told, and keeps the context that they add for the model.
+func (s scope) RunHooks(ctx context.Context, input hook.Input) hook.Outcome {
+	t, turn := s.thread, s.turn
+	if !turn.hooks.Has(input.Event) {
+		return hook.Outcome{}
+	}
+	regime := t.Regime()
+	input.SessionID, input.Cwd, input.Model, input.TranscriptPath = t.id, regime.Settings.Cwd, regime.Settings.Model, t.log.Info().Path
+	input.Env, input.Shell = regime.Config.Environment(os.Environ(), regime.Settings.Provider), tool.UserShell()
+	if input.PermissionMode = "default"; regime.Settings.Policy == approval.Never {
+		input.PermissionMode = "bypassPermissions"
+	}
+	if input.Event != hook.SessionStart && input.Event != hook.SessionEnd {
+		input.TurnID = turn.id
+	}
+	said := turn.hooks.Run(ctx, input, func(run hook.Run) { turn.emit(event.HookRun{Run: run}) })
+	t.mu.Lock()
+	turn.hookContext = append(turn.hookContext, said.Context...)
+	t.mu.Unlock()
+	if said.Stop && input.ToolName != "" {
+		s.Interrupt()
+	}
+	return said
+}
+
+func (s scope) CallClient(ctx context.Context, call *item.DynamicToolCall) ([]item.Part, bool, error) {
+	return s.thread.audience.CallTool(ctx, s.turn.id, call)
+}
+
+func (s scope) AskForInput(ctx context.Context, itemID string, questions []tool.InputQuestion) (map[string][]string, error) {
+	defer s.thread.waiting(&s.thread.state.inputs)()
+	return s.thread.audience.RequestInput(ctx, s.turn.id, itemID, questions)
+}
+
+func (t *Thread) elicit(ctx context.Context, question mcpclient.Elicitation) mcpclient.Answer {
+	if !t.Regime().MayElicit() {
+		return mcpclient.Answer{Action: mcpclient.Decline}
+	}
+	var turnID string
+	if t.Status().Active {
+		turnID = t.snapshot().lastTurnID
+	}
+	defer t.waiting(&t.state.approvals)()
+	return t.audience.Elicit(ctx, turnID, question)
+}

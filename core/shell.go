@@ -1,0 +1,47 @@
+package core
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/appserver/appserver/core/item"
+)
+
+const defaultShellTimeout = time.Hour
+
+// Shell runs a script that the user typed, outside the sandbox, and tells the model of it. It
+// begins a turn of its own, or joins the running one. The caller must call launch.
+func (t *Thread) Shell(script string, timeout time.Duration) (launch func(), err error) {
+	if strings.TrimSpace(script) == "" {
+		return nil, fmt.Errorf("%w: `command` is empty", ErrInvalid)
+	}
+	run := func(turn *Turn) error {
+		output, err := t.tools.Kit(scope{t, turn}).RunForUser(turn.ctx, newID(), script, cmp.Or(timeout, defaultShellTimeout))
+		if err == nil {
+			t.mu.Lock()
+			note := tagged(item.User, shellTag, "The user ran:\n"+script+"\n\n"+output)
+			turn.inbox = append(turn.inbox, &message{entries: []item.Entry{note}})
+			t.mu.Unlock()
+		}
+		return err
+	}
+	t.mu.Lock()
+	if turn := t.state.turn; turn.isOpen() {
+		turn.beside.Add(1)
+		t.mu.Unlock()
+		return func() {
+			go func() {
+				defer turn.beside.Done()
+				_ = run(turn) // its item has the error
+			}()
+		}, nil
+	}
+	t.mu.Unlock()
+	turn, err := t.beginIdle(shellTurn, run)
+	if err != nil {
+		return nil, err
+	}
+	return turn.Launch, nil
+}

@@ -1,0 +1,246 @@
+package core
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"go.uber.org/zap"
+
+	"github.com/appserver/appserver/core/event"
+	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/core/review"
+	"github.com/appserver/appserver/core/tool"
+	"github.com/appserver/appserver/internal/hook"
+	"github.com/appserver/appserver/internal/mcpclient"
+	"github.com/appserver/appserver/rollout"
+)
+
+// Thread is a loaded conversation. It is safe for concurrent use, and has no goroutine while idle.
+type Thread struct {
+	manager  *Manager
+	id       string
+	log      *rollout.Log
+	audience Audience
+	pipeline *review.Pipeline
+	tools    tool.Box
+
+	// control orders what changes the thread from outside a turn. It may be held across I/O.
+	control sync.Mutex
+	// history belongs to the running turn, or else to whoever holds control. It is read when first needed.
+	history *conversation
+	// startSource is for the SessionStart hooks, and empty once they have run.
+	startSource  string
+	damageWarned atomic.Bool
+
+	// statusOrder keeps status events in the order of the changes that they report.
+	statusOrder sync.Mutex
+
+	// mu guards the fields below, and is never held across I/O.
+	mu                    sync.Mutex
+	state                 threadState
+	baseInstructions      string
+	developerInstructions string
+	// denied holds the Guardian's latest refusals, which the user may overrule.
+	denied []denial
+}
+
+type threadState struct {
+	setup
+	usage      item.Usage
+	lastTurnID string
+	// turn is the newest turn, which may have ended.
+	turn *Turn
+	// skills are the paths of the skills that the newest turn was told of.
+	skills []string
+	// approvals and inputs count the open questions.
+	approvals, inputs int
+	// overflowed says that the provider refused the history as too long.
+	overflowed bool
+	closed     bool
+}
+
+func (t *Thread) snapshot() threadState {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.state
+}
+
+// ID is the thread's id.
+func (t *Thread) ID() string { return t.id }
+
+// Audience is the one that Options.NewAudience made for the thread.
+func (t *Thread) Audience() Audience { return t.audience }
+
+// Stored reads the thread's history.
+func (t *Thread) Stored() *rollout.Reader { return &t.log.Reader }
+
+// Settings are those in force.
+func (t *Thread) Settings() item.Settings { return t.snapshot().settings }
+
+// MCP is the thread's MCP servers.
+func (t *Thread) MCP() *mcpclient.Pool { return t.tools.MCP }
+
+// Terminals are the thread's commands.
+func (t *Thread) Terminals() *tool.Terminals { return &t.tools.Terminals }
+
+// Status is what the thread is doing.
+func (t *Thread) Status() event.Status {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.state.turn == nil || t.state.turn.phase == ended {
+		return event.Status{}
+	}
+	return event.Status{Active: true, WaitingOnApproval: t.state.approvals > 0, WaitingOnInput: t.state.inputs > 0}
+}
+
+func (t *Thread) announceStatus() {
+	t.statusOrder.Lock()
+	defer t.statusOrder.Unlock()
+	t.audience.Notify("", t.Status())
+}
+
+// waiting counts a question as open until the returned function is called.
+func (t *Thread) waiting(counter *int) (done func()) {
+	add := func(n int) {
+		t.mu.Lock()
+		*counter += n
+		t.mu.Unlock()
+		t.announceStatus()
+	}
+	add(1)
+	return func() { add(-1) }
+}
+
+// Overlay corrects stored turns for the one that is running, which reads as interrupted. With
+// withItems it also gets its open items.
+func (t *Thread) Overlay(turns []item.Turn, withItems bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	running := t.state.turn
+	for i := range turns {
+		if turn := &turns[i]; running != nil && turn.ID == running.id && running.phase != ended {
+			turn.Status, turn.Error = item.TurnInProgress, nil
+			for _, open := range running.open {
+				stored := slices.ContainsFunc(turn.Items, func(it item.Item) bool { return it.Head().ID == open.Head().ID })
+				if withItems && !stored {
+					turn.Items = append(turn.Items, open)
+				}
+			}
+		}
+	}
+}
+
+// Regime is what the thread's next action would be judged under. It follows edits to the config
+// and the rules at once; a config that no longer loads leaves the last good one in force.
+func (t *Thread) Regime() *review.Regime {
+	t.mu.Lock()
+	state := t.state
+	if state.turn != nil && state.turn.phase != ended {
+		for _, change := range state.turn.changes {
+			state.settings = overlay(state.settings, change)
+		}
+	}
+	t.mu.Unlock()
+	if current, err := t.manager.Config.Load(state.settings.Cwd, state.overrides); err == nil {
+		state.config = current
+	}
+	regime := t.manager.regimes.For(state.config, state.settings)
+	regime.Extra, regime.Skills = t.pipeline.Grants.Extra(), state.skills
+	return regime
+}
+
+// ReloadMCP brings the thread's MCP servers in line with the configuration.
+func (t *Thread) ReloadMCP() { t.tools.MCP.Reload(t.Regime().Config.MCPServers) }
+
+// Persist gives a thread that has had no turn its file.
+func (t *Thread) Persist() error {
+	if !t.log.Materialized() {
+		t.log.Settings(t.Settings())
+	}
+	return t.log.Sync()
+}
+
+// Revert drops a turn and all after it. It does not undo what they did to files.
+func (t *Thread) Revert(beforeTurnID string) error {
+	return t.rewrite(func() error { return t.log.Revert(beforeTurnID) })
+}
+
+// Rollback drops the last turns, like Revert.
+func (t *Thread) Rollback(turns int) error {
+	return t.rewrite(func() error { return t.log.Rollback(turns) })
+}
+
+func (t *Thread) rewrite(change func() error) error {
+	t.control.Lock()
+	defer t.control.Unlock()
+	if err := t.requireIdle(); err != nil {
+		return err
+	}
+	t.history = nil
+	return change()
+}
+
+// runningTurn returns the turn that can still take input, after waiting for one that is ending.
+// The caller holds control.
+func (t *Thread) runningTurn() *Turn {
+	t.mu.Lock()
+	turn := t.state.turn
+	open := turn.isOpen()
+	t.mu.Unlock()
+	if open {
+		return turn
+	}
+	if turn != nil {
+		<-turn.done
+	}
+	return nil
+}
+
+func (t *Thread) requireIdle() error {
+	if t.runningTurn() != nil {
+		return fmt.Errorf("%w in thread %s", ErrBusy, t.id)
+	}
+	if t.snapshot().closed {
+		return t.errNotLoaded()
+	}
+	return nil
+}
+
+func (t *Thread) errNotLoaded() error { return fmt.Errorf("%w: %s", ErrNotLoaded, t.id) }
+
+func (t *Thread) warn(message string) { t.audience.Notify("", event.Warning{Message: message}) }
+
+// retireIfIdle lets no further turn begin, unless one is running.
+func (t *Thread) retireIfIdle() bool {
+	t.control.Lock()
+	defer t.control.Unlock()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.state.closed = t.state.closed || t.state.turn == nil || t.state.turn.phase == ended
+	return t.state.closed
+}
+
+func (t *Thread) close() {
+	t.control.Lock()
+	defer t.control.Unlock()
+	t.mu.Lock()
+	t.state.closed = true
+	turn := t.state.turn
+	t.mu.Unlock()
+	if turn != nil {
+		turn.cancel(errInterrupted)
+		<-turn.done
+		scope{t, turn}.RunHooks(context.Background(), hook.Input{Event: hook.SessionEnd, Reason: "other"})
+	}
+	t.tools.Terminals.Clean()
+	t.tools.MCP.Close()
+	if err := t.log.Close(); err != nil {
+		t.manager.Log.Error("cannot store a thread", zap.String("thread", t.id), zap.Error(err))
+	}
+	t.mu.Lock()
+	t.state.turn = nil
+	t.mu.Unlock()
+}

@@ -1,0 +1,282 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+	"go.uber.org/zap"
+
+	"github.com/appserver/appserver/core/event"
+	"github.com/appserver/appserver/core/instructions"
+	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/core/tool"
+	"github.com/appserver/appserver/internal/hook"
+	"github.com/appserver/appserver/internal/jsonx"
+)
+
+var errInterrupted = errors.New("the turn was interrupted")
+
+type turnKind string
+
+const (
+	regularTurn turnKind = "regular"
+	reviewTurn  turnKind = "review"
+	compactTurn turnKind = "compact"
+	shellTurn   turnKind = "shell"
+)
+
+type phase uint8
+
+const (
+	running phase = iota
+	// ending takes no more input.
+	ending
+	ended
+)
+
+// Turn is a turn that has been stored. Whoever gets one must call Launch.
+type Turn struct {
+	thread    *Thread
+	id        string
+	kind      turnKind
+	startedAt time.Time
+	ctx       context.Context
+	cancel    context.CancelCauseFunc
+	done      chan struct{}
+	work      func() error
+	// beside counts the user's own commands that run during the turn, which waits for them.
+	beside sync.WaitGroup
+	// prelude announces what came with the turn's beginning.
+	prelude func()
+
+	hooks        *hook.Set
+	skills       []instructions.Skill
+	kit          *tool.Kit
+	outputSchema jsonx.Raw
+	// answer is the model's newest message.
+	answer *item.AgentMessage
+
+	// The thread's mutex guards the fields below.
+	phase   phase
+	inbox   []*message
+	open    []item.Item
+	changes []item.SettingsChange
+	// hookContext waits for the model's next step.
+	hookContext []string
+	// witnessed is the history as of the running tool calls, for the Guardian.
+	witnessed []item.Entry
+	denials   int
+	// tokens is what the turn has spent, cached input aside.
+	tokens int64
+	// connections are the decisions about hosts that this turn has logged.
+	connections map[connectionDecision]bool
+}
+
+func newID() string { return uuid.Must(uuid.NewV7()).String() }
+
+// Info describes the turn as it begins.
+func (turn *Turn) Info() item.Turn {
+	return item.Turn{ID: turn.id, Status: item.TurnInProgress, StartedAt: turn.startedAt}
+}
+
+// Launch sets the turn going. It is apart from the call that made the turn so that the caller can
+// answer its request before the first event. For a turn that was only steered it does nothing.
+func (turn *Turn) Launch() {
+	if work := turn.work; work != nil {
+		turn.work = nil
+		go turn.run(work)
+	}
+}
+
+// isOpen reports whether the turn takes input. The caller holds the thread's mutex.
+func (turn *Turn) isOpen() bool { return turn != nil && turn.phase == running && turn.ctx.Err() == nil }
+
+// begin stores a new turn under the changed settings, with whatever prepare adds to it. The caller
+// holds control, and no turn is running.
+func (t *Thread) begin(kind turnKind, change item.SettingsChange, prepare func(*Turn) error) (*Turn, error) {
+	next, err := t.amend(change)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.loadHistory(); err != nil {
+		return nil, err
+	}
+	turn := &Turn{thread: t, id: newID(), kind: kind, startedAt: time.Now(), done: make(chan struct{}), hooks: hook.Load(next.config)}
+	turn.ctx, turn.cancel = context.WithCancelCause(context.Background())
+	turn.kit = t.tools.Kit(scope{t, turn})
+	turn.skills, _ = t.manager.Skills(t.manager.regimes.For(next.config, next.settings))
+	changed := t.swap(next)
+	turn.prelude = func() {
+		if changed {
+			t.announceChange(next)
+		}
+	}
+	t.log.TurnStarted(turn.Info(), t.manager.contextWindow(next.config, next.settings), next.settings)
+	if err = prepare(turn); err == nil {
+		err = t.log.Flush()
+	}
+	if err != nil {
+		turn.cancel(err)
+		t.log.TurnEnded(item.Turn{ID: turn.id, Status: item.TurnFailed, Error: asTurnError(err), StartedAt: turn.startedAt, CompletedAt: time.Now()})
+		return nil, fmt.Errorf("the turn could not be stored: %w", err)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.state.turn, t.state.lastTurnID, t.state.skills = turn, turn.id, skillPaths(turn.skills)
+	return turn, nil
+}
+
+// beginIdle is begin for work that cannot join a running turn.
+func (t *Thread) beginIdle(kind turnKind, work func(*Turn) error) (*Turn, error) {
+	t.control.Lock()
+	defer t.control.Unlock()
+	if err := t.requireIdle(); err != nil {
+		return nil, err
+	}
+	return t.begin(kind, item.SettingsChange{}, func(turn *Turn) error {
+		turn.work = func() error { return work(turn) }
+		return nil
+	})
+}
+
+// Interrupt checks that the turn is the running one, and returns the function that ends it.
+func (t *Thread) Interrupt(turnID string) (func(), error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	turn := t.state.turn
+	switch {
+	case turn == nil || turn.phase == ended:
+		return nil, fmt.Errorf("%w to interrupt", ErrNoTurn)
+	case turnID != "" && turn.id != turnID:
+		return nil, turn.errExpected(turnID)
+	}
+	return func() { turn.cancel(errInterrupted) }, nil
+}
+
+func (turn *Turn) errExpected(id string) error {
+	return fmt.Errorf("%w %s but found %s", ErrWrongTurn, id, turn.id)
+}
+
+func (turn *Turn) emit(e event.Event) { turn.thread.audience.Notify(turn.id, e) }
+
+func (turn *Turn) run(work func() error) {
+	t := turn.thread
+	turn.prelude()
+	t.announceStatus()
+	turn.emit(event.TurnStarted{Turn: turn.Info()})
+	err := work()
+	if cause := context.Cause(turn.ctx); cause != nil {
+		err = cause
+	}
+	result := turn.wrapUp(err)
+
+	t.mu.Lock()
+	turn.phase, turn.witnessed, turn.connections = ended, nil, nil
+	t.mu.Unlock()
+	if result.Status == item.TurnFailed {
+		t.manager.Log.Info("a turn failed", zap.String("thread", t.id), zap.String("kind", string(result.Error.Kind)))
+		turn.emit(event.Failure{Error: result.Error})
+	}
+	t.announceStatus()
+	turn.emit(event.TurnEnded{Turn: result})
+	turn.kit, turn.skills, turn.answer = nil, nil, nil
+	close(turn.done)
+	t.afterTurn(turn, result)
+}
+
+// wrapUp stores the end of the turn, durably.
+func (turn *Turn) wrapUp(err error) item.Turn {
+	t := turn.thread
+	t.mu.Lock()
+	turn.phase = ending
+	t.mu.Unlock()
+	turn.beside.Wait()
+	turn.cancel(errInterrupted)
+	t.pipeline.Grants.EndTurn()
+	// Input that was acknowledged is kept, though the model never got to it.
+	turn.receive(context.Background())
+
+	result := turn.Info()
+	switch {
+	case errors.Is(err, errInterrupted):
+		result.Status = item.TurnInterrupted
+		t.history.add(turn, tagged(item.User, interruptedTag, interruptedNote))
+		scope{t, turn}.RunHooks(context.Background(), hook.Input{Event: hook.Interrupt})
+	case err != nil:
+		result.Status, result.Error = item.TurnFailed, asTurnError(err)
+	default:
+		result.Status = item.TurnCompleted
+	}
+	result.CompletedAt = time.Now()
+	t.log.TurnEnded(result)
+	if err := t.log.Sync(); err != nil {
+		result.Status, result.Error = item.TurnFailed, storageError(err)
+	}
+	if turn.answer != nil && result.Status == item.TurnCompleted {
+		result.Items = []item.Item{turn.answer}
+	}
+	return result
+}
+
+func asTurnError(err error) *item.TurnError {
+	if failure, ok := errors.AsType[*item.TurnError](err); ok {
+		return failure
+	}
+	return &item.TurnError{Kind: item.OtherError, Message: err.Error()}
+}
+
+func storageError(err error) *item.TurnError {
+	return &item.TurnError{Kind: item.OtherError, Message: "The thread could not be stored: " + err.Error()}
+}
+
+// flush ends the turn if its records cannot be written: work that leaves no trace should not go on.
+func (turn *Turn) flush() {
+	if err := turn.thread.log.Flush(); err != nil {
+		turn.cancel(storageError(err))
+	}
+}
+
+// start announces an item.
+func (turn *Turn) start(it item.Item) {
+	it.Head().StartedAt = time.Now()
+	turn.thread.mu.Lock()
+	turn.open = append(turn.open, it)
+	turn.thread.mu.Unlock()
+	turn.emit(event.ItemStarted{Item: it})
+}
+
+// complete stores the final form of an item, a value apart from the started one, and announces it.
+func (turn *Turn) complete(it item.Item) {
+	it.Head().CompletedAt = time.Now()
+	turn.thread.log.Item(turn.id, it)
+	turn.flush()
+	turn.withdraw(it)
+}
+
+// withdraw completes an item without storing it.
+func (turn *Turn) withdraw(it item.Item) {
+	turn.thread.mu.Lock()
+	turn.open = slices.DeleteFunc(turn.open, func(open item.Item) bool { return open.Head().ID == it.Head().ID })
+	turn.thread.mu.Unlock()
+	turn.emit(event.ItemCompleted{Item: it})
+}
+
+// show stores and announces an item that is whole from the start.
+func (turn *Turn) show(it item.Item) {
+	head := it.Head()
+	head.StartedAt = time.Now()
+	head.CompletedAt = head.StartedAt
+	turn.thread.log.Item(turn.id, it)
+	turn.flush()
+	turn.present(it)
+}
+
+func (turn *Turn) present(it item.Item) {
+	turn.emit(event.ItemStarted{Item: it})
+	turn.emit(event.ItemCompleted{Item: it})
+}
