@@ -82,6 +82,7 @@ func NewConn(stream io.ReadWriteCloser, options Options) *Conn {
 	}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	c.outbox = newOutbox(stream, func() { _ = stream.Close() })
+	context.AfterFunc(c.ctx, c.outbox.hurry)
 	c.conn = jsonrpc2.NewConn(context.Background(), objectStream{c}, dispatcher{c},
 		jsonrpc2.OnRecv(c.attachIncoming), jsonrpc2.OnSend(c.takeOutgoing), jsonrpc2.SetLogger(debugLog{options.Log}))
 	return c
@@ -143,6 +144,16 @@ func (c *Conn) Call(id int64, method string, params any) (wait func(context.Cont
 		}
 		return jsonx.Raw(result), err
 	}, nil
+}
+
+// Pass waits until the requests that the lane holds now have been served, or ctx ends.
+func (c *Conn) Pass(ctx context.Context, lane string) {
+	passed := make(chan struct{})
+	c.lanes.add(lane, 0, func(func()) { close(passed) })
+	select {
+	case <-passed:
+	case <-ctx.Done():
+	}
 }
 
 // finish runs when input has ended: it answers what was asked, then delivers what is left.

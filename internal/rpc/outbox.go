@@ -23,6 +23,7 @@ type outbox struct {
 	emptied sync.Cond
 	pending []byte
 	closed  bool
+	hurried bool
 	giveUp  func()
 	done    chan struct{}
 }
@@ -57,9 +58,17 @@ func (o *outbox) waitForRoom() {
 }
 
 func (o *outbox) awaitRoom() {
-	for len(o.pending) > comfortableBacklog && !o.closed {
+	for len(o.pending) > comfortableBacklog && !o.closed && !o.hurried {
 		o.emptied.Wait()
 	}
+}
+
+// hurry lets no sender wait any more, so that a peer that has stopped reading cannot keep us from ending.
+func (o *outbox) hurry() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.hurried = true
+	o.emptied.Broadcast()
 }
 
 func (o *outbox) abandon() {

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/appserver/appserver/core/config"
+	"github.com/appserver/appserver/internal/server"
+	v2 "github.com/appserver/appserver/protocol/v2"
+)
+
+// globals are the flags that every subcommand takes.
+type globals struct {
+	overrides, enable, disable   []string
+	profile, logLevel, logFormat string
+}
+
+func rootCommand() *cobra.Command {
+	g := &globals{}
+	root := serveCommand(g)
+	root.Use = "appserver"
+	root.Short = "A coding agent for editors and desktop clients, with an approval policy that you can read"
+	root.Long = root.Short + ".\n\nWith no subcommand it serves the Codex app-server protocol on stdin and stdout."
+	// Clients take the first version number for the Codex release.
+	root.Version = fmt.Sprintf("codex-cli %s protocol, appserver %s", v2.CodexRelease, version)
+	root.SetVersionTemplate("{{.Version}}\n")
+	root.SilenceErrors, root.SilenceUsage = true, true
+
+	flags := root.PersistentFlags()
+	flags.StringArrayVarP(&g.overrides, "config", "c", nil, "override a key of config.toml, as `KEY=TOML`")
+	flags.StringArrayVar(&g.enable, "enable", nil, "turn a `FEATURE` on, like -c features.FEATURE=true")
+	flags.StringArrayVar(&g.disable, "disable", nil, "turn a `FEATURE` off")
+	flags.StringVarP(&g.profile, "profile", "p", "", "use this `NAME`d profile of config.toml")
+	flags.StringVar(&g.logLevel, "log-level", "", "debug, info, warn or error (default $APPSERVER_LOG, or warn)")
+	flags.StringVar(&g.logFormat, "log-format", "", "text or json (default $APPSERVER_LOG_FORMAT, or text)")
+
+	appServer := serveCommand(g)
+	appServer.AddCommand(generateCommands()...)
+	appServer.AddCommand(proxyCommands(g)...)
+	root.AddCommand(slices.Concat(
+		[]*cobra.Command{appServer}, chatCommands(g), execCommands(g), policyCommands(g), sandboxCommands(g), demoCommands(g),
+	)...)
+	return root
+}
+
+// configOptions turns the flags into a layer. more overrides come last, and so win.
+func (g *globals) configOptions(more ...string) config.Options {
+	var features []string
+	for _, feature := range g.enable {
+		features = append(features, "features."+feature+"=true")
+	}
+	for _, feature := range g.disable {
+		features = append(features, "features."+feature+"=false")
+	}
+	return config.Options{SystemDir: systemDir, Profile: g.profile, Flags: slices.Concat(g.overrides, features, more)}
+}
+
+func (g *globals) serverOptions(more ...string) (server.Options, error) {
+	log, err := g.logger()
+	return server.Options{Config: config.NewLoader(g.configOptions(more...)), Log: log, Version: version}, err
+}
+
+// logger writes to stderr, since stdout is the wire.
+func (g *globals) logger() (*zap.Logger, error) {
+	level, err := zapcore.ParseLevel(cmp.Or(g.logLevel, os.Getenv("APPSERVER_LOG"), "warn"))
+	if err != nil {
+		return nil, fmt.Errorf("--log-level: %w", err)
+	}
+	layout := zap.NewProductionEncoderConfig()
+	layout.EncodeTime = zapcore.ISO8601TimeEncoder
+	var encoder zapcore.Encoder
+	switch format := cmp.Or(g.logFormat, os.Getenv("APPSERVER_LOG_FORMAT"), "text"); format {
+	case "text":
+		encoder = zapcore.NewConsoleEncoder(layout)
+	case "json":
+		encoder = zapcore.NewJSONEncoder(layout)
+	default:
+		return nil, fmt.Errorf("--log-format is text or json, not %q", format)
+	}
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(os.Stderr), level)), nil
+}

@@ -1,0 +1,3 @@
+package server
+
+func accountRoutes() []route { return nil }

@@ -1,0 +1,150 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/core/review"
+	"github.com/appserver/appserver/internal/jsonx"
+	v2 "github.com/appserver/appserver/protocol/v2"
+)
+
+var plainChoices = map[v2.FileChangeApprovalDecision]review.Choice{
+	v2.Accept: review.Accept, v2.AcceptForSession: review.AcceptForSession, v2.Decline: review.Decline, v2.Cancel: review.Cancel,
+}
+
+// Approve implements core.Audience. An error or an answer that does not parse declines.
+func (a *audience) Approve(ctx context.Context, turnID string, q *review.Question) review.Answer {
+	head := v2.ApprovalQuestion{
+		InItem:      v2.InItem{InTurn: v2.InTurn{ThreadID: a.threadID, TurnID: turnID}, ItemID: q.ItemID},
+		StartedAtMs: time.Now().UnixMilli(), Reason: v2.OrNull(q.Reason),
+	}
+	switch q.Action.Type {
+	case approval.ActionFileChange:
+		return a.approvePatch(ctx, head, q)
+	case approval.ActionPermissions:
+		return a.approvePermissions(ctx, head, q)
+	case approval.ActionMCPToolCall:
+		return a.approveMCPCall(ctx, head, q)
+	default:
+		return a.approveCommand(ctx, head, q)
+	}
+}
+
+func (a *audience) approveCommand(ctx context.Context, head v2.ApprovalQuestion, q *review.Question) review.Answer {
+	params := &v2.CommandExecutionRequestApprovalParams{
+		ApprovalQuestion: head, Kind: v2.AboutCommand, EnvironmentID: v2.Local,
+		Action: new(v2.PolicyActionFrom(q.Action)), Sandboxed: &q.Sandboxed, Remember: v2.PolicyMemory(q.Memory),
+		AvailableDecisions: []v2.CommandExecutionApprovalDecision{{Plain: v2.Accept}},
+	}
+	if q.Action.Type == approval.ActionNetwork {
+		describeConnection(params, q)
+	} else {
+		describeCommand(params, q)
+	}
+	params.AvailableDecisions = append(params.AvailableDecisions,
+		v2.CommandExecutionApprovalDecision{Plain: v2.Decline}, v2.CommandExecutionApprovalDecision{Plain: v2.Cancel})
+	reply, err := ask(ctx, a, v2.CommandApproval, params)
+	if err != nil {
+		return review.Answer{}
+	}
+	answer := review.Answer{Choice: plainChoices[reply.Decision.Plain], Reason: reply.Reason}
+	if prefix := reply.Decision.SavePrefix; prefix != nil {
+		answer.Choice, answer.Prefix = review.AcceptAlways, prefix.ExecpolicyAmendment
+	}
+	if host := reply.Decision.SaveHost; host != nil {
+		answer.Choice, answer.Host = review.DeclineAlways, host.NetworkPolicyAmendment.Host
+		if host.NetworkPolicyAmendment.Action == v2.AllowHost && answer.Host != "" {
+			answer.Choice = review.AcceptAlways
+		}
+	}
+	return answer
+}
+
+func describeCommand(params *v2.CommandExecutionRequestApprovalParams, q *review.Question) {
+	params.Command, params.Cwd = item.QuoteArgv(q.Command.Argv), q.Command.Cwd
+	params.CommandActions = v2.Each(q.Command.Actions, v2.ActionFrom)
+	if q.Typed {
+		params.Kind = v2.AboutStdin
+	}
+	if !q.Permissions.IsZero() {
+		params.AdditionalPermissions = new(v2.PermissionsFrom(q.Permissions))
+	}
+	if params.ProposedExecpolicyAmendment = q.Prefix; q.Prefix != nil {
+		save := v2.CommandExecutionApprovalDecision{SavePrefix: &v2.PrefixDecision{ExecpolicyAmendment: q.Prefix}}
+		params.AvailableDecisions = append(params.AvailableDecisions, save)
+	}
+}
+
+func describeConnection(params *v2.CommandExecutionRequestApprovalParams, q *review.Question) {
+	action := q.Action
+	// No item stands for a connection, but clients key their prompts by this id.
+	params.ItemID = fmt.Sprintf("network#%s#%s#%d", action.Protocol, action.Host, action.Port)
+	params.NetworkApprovalContext = &v2.NetworkApprovalContext{Host: action.Host, Protocol: v2.NetworkApprovalProtocol(action.Protocol)}
+	if q.Memory != approval.RememberNever {
+		params.AvailableDecisions = append(params.AvailableDecisions, v2.CommandExecutionApprovalDecision{Plain: v2.AcceptForSession})
+	}
+	if q.Memory == approval.RememberPrefix {
+		allow := v2.NetworkPolicyAmendment{Host: action.Host, Action: v2.AllowHost}
+		params.ProposedNetworkPolicyAmendments = []v2.NetworkPolicyAmendment{allow, {Host: action.Host, Action: v2.DenyHost}}
+		save := v2.CommandExecutionApprovalDecision{SaveHost: &v2.HostDecision{NetworkPolicyAmendment: allow}}
+		params.AvailableDecisions = append(params.AvailableDecisions, save)
+	}
+}
+
+func (a *audience) approvePatch(ctx context.Context, head v2.ApprovalQuestion, q *review.Question) review.Answer {
+	reply, err := ask(ctx, a, v2.FileChangeApproval, &v2.FileChangeRequestApprovalParams{
+		ApprovalQuestion: head, Action: new(v2.PolicyActionFrom(q.Action)), Remember: v2.PolicyMemory(q.Memory),
+	})
+	if err != nil {
+		return review.Answer{}
+	}
+	return review.Answer{Choice: plainChoices[reply.Decision], Reason: reply.Reason}
+}
+
+func (a *audience) approvePermissions(ctx context.Context, head v2.ApprovalQuestion, q *review.Question) review.Answer {
+	reply, err := ask(ctx, a, v2.PermissionsApproval, &v2.PermissionsRequestApprovalParams{
+		ApprovalQuestion: head, Cwd: q.Action.Cwd, Permissions: v2.PermissionsFrom(q.Permissions),
+	})
+	if err != nil {
+		return review.Answer{}
+	}
+	answer := review.Answer{Choice: review.Accept, Granted: reply.Permissions.Core()}
+	if reply.Scope == v2.ForSession {
+		answer.Choice = review.AcceptForSession
+	}
+	return answer
+}
+
+// approveMCPCall asks with an empty form, which is how Codex's clients know the question.
+func (a *audience) approveMCPCall(ctx context.Context, head v2.ApprovalQuestion, q *review.Question) review.Answer {
+	const session, always = "session", "always"
+	meta := v2.McpApprovalMeta{Kind: "mcp_tool_call", ToolName: q.Action.Tool, ToolParams: q.Arguments}
+	meta.Persist = map[approval.Memory][]string{approval.RememberSession: {session}, approval.RememberPrefix: {session, always}}[q.Memory]
+	encoded, err := jsonx.Marshal(&meta)
+	if err != nil {
+		return review.Answer{}
+	}
+	reply, err := ask(ctx, a, v2.McpElicitation, &v2.McpServerElicitationRequestParams{
+		ThreadID: a.threadID, TurnID: &head.TurnID, ServerName: q.Action.Server, Mode: "form", Meta: encoded,
+		Message:         fmt.Sprintf("Let the MCP server %q run its tool %q? %s", q.Action.Server, q.Action.Tool, q.Reason),
+		RequestedSchema: jsonx.Raw(`{"type":"object","properties":{}}`),
+	})
+	if err != nil {
+		return review.Answer{}
+	}
+	answer := review.Answer{Choice: plainChoices[v2.FileChangeApprovalDecision(reply.Action)]}
+	var wish v2.McpApprovalAnswerMeta
+	_ = jsonx.Unmarshal(reply.Meta, &wish) // without one the answer holds once
+	switch {
+	case answer.Choice != review.Accept:
+	case wish.Persist == session:
+		answer.Choice = review.AcceptForSession
+	case wish.Persist == always:
+		answer.Choice = review.AcceptAlways
+	}
+	return answer
+}

@@ -1,0 +1,3 @@
+package server
+
+func catalogRoutes() []route { return nil }

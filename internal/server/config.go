@@ -1,0 +1,3 @@
+package server
+
+func configRoutes() []route { return nil }

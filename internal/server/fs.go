@@ -1,0 +1,5 @@
+package server
+
+type watches struct{}
+
+func fsRoutes() []route { return nil }

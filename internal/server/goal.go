@@ -1,0 +1,3 @@
+package server
+
+func goalRoutes() []route { return nil }

@@ -1,0 +1,5 @@
+package server
+
+type processes struct{}
+
+func processRoutes() []route { return nil }

@@ -1,0 +1,3 @@
+package server
+
+func queueRoutes() []route { return nil }

@@ -1,0 +1,5 @@
+package server
+
+type searches struct{}
+
+func searchRoutes() []route { return nil }

@@ -1,0 +1,3 @@
+package server
+
+func storeRoutes() []route { return nil }
