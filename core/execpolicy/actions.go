@@ -39,7 +39,15 @@ func (s *Script) Actions(cwd string) []item.CommandAction {
 
 // filters reports whether a command only trims or arranges what is piped to it.
 func filters(words []string, action item.CommandAction) bool {
-	return action.Kind == item.ReadAction || slices.Contains([]string{"wc", "sort", "uniq", "cut", "tr", "column"}, words[0])
+	switch words[0] {
+	case "wc", "cut", "tr", "column":
+		return true
+	case "sort", "uniq": // these can name a file to write
+		return len(operands(words[1:], "-k", "-t")) == 0 && !slices.ContainsFunc(words, func(word string) bool {
+			return strings.HasPrefix(strings.TrimLeft(word, "-"), "o")
+		})
+	}
+	return action.Kind == item.ReadAction
 }
 
 func guess(words []string) item.CommandAction {

@@ -147,7 +147,7 @@ func (p place) allowPart(argv []string, dressed bool) Match {
 	var best *commandRule
 	spelled := false // the rule names this very path and keeps it in the sandbox
 	consider := func(rule *commandRule, exact bool) {
-		if (best == nil || rule.LeavesSandbox && !best.LeavesSandbox) && !(dressed && rule.LeavesSandbox) && rule.fit(words) == sureFit {
+		if (best == nil || rule.LeavesSandbox && !best.LeavesSandbox) && (!dressed || !rule.LeavesSandbox) && rule.fit(words) == sureFit {
 			best, spelled = rule, exact && !rule.LeavesSandbox && strings.Contains(program, "/")
 		}
 	}
@@ -157,7 +157,7 @@ func (p place) allowPart(argv []string, dressed bool) Match {
 		}
 	}
 	for _, rule := range p.allows.unnamed {
-		consider(rule, true)
+		consider(rule, rule.spans(program))
 	}
 	if best != nil && (spelled || p.trusted(program)) {
 		return best.Match

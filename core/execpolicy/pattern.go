@@ -85,6 +85,13 @@ func (r *commandRule) fitTail(words []shell.Word) fit {
 	return noFit
 }
 
+// spans reports whether a rule with a wildcard in its first word was meant for programs given by
+// such a path: Bash(./scripts/*) is, Bash(ls*) is not.
+func (r *commandRule) spans(program string) bool {
+	first, _, _ := strings.Cut(r.tail, shell.Wild)
+	return r.tail == "" || strings.Contains(first, "/") && !strings.Contains(program, "..")
+}
+
 // commandIndex finds rules by the file name of their program.
 type commandIndex struct {
 	named map[string][]namedRule

@@ -55,7 +55,9 @@ func openEnded(command shell.Command) bool {
 		runs := func(verb string) bool {
 			return slices.Contains([]string{"run", "run-script", "exec", "x", "dlx", "eval", "task"}, verb)
 		}
-		return len(operands) == 0 || len(operands) == 1 && runs(operands[0])
+		if len(operands) == 1 && runs(operands[0]) {
+			return true
+		}
 	}
 	return interpreter(name) && len(operands) == 0
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"go.starlark.net/resolve"
@@ -16,7 +17,7 @@ import (
 
 // What one file may use. Each statement of a broken file gets a share of it.
 const (
-	maxSteps     = 2_000_000
+	maxSteps     = 1_000_000
 	maxMemory    = 64 << 20
 	maxDuration  = 10 * time.Second
 	salvageShare = 32
@@ -26,7 +27,7 @@ const byteOrderMark = "\ufeff"
 
 func parse(path string, content []byte, firstLine int) (*syntax.File, error) {
 	options := syntax.FileOptions{TopLevelControl: true, GlobalReassign: true}
-	return options.Parse(path, syntax.FilePortion{Content: content, FirstLine: int32(firstLine), FirstCol: 1}, 0)
+	return options.Parse(path, syntax.FilePortion{Content: expandFStrings(content), FirstLine: int32(firstLine), FirstCol: 1}, 0)
 }
 
 // evaluate runs a file. If it is broken, the result holds all that could be salvaged.
@@ -67,13 +68,44 @@ func salvage(path string, content []byte) *declarations {
 	memory, deadline := maxMemory, time.Now().Add(maxDuration)
 	for at := 0; at < len(lines) && time.Now().Before(deadline); {
 		tree, length := nextStatement(path, lines[at:], at+1)
-		if at += length; tree != nil {
+		known, failed := len(declared.prefixes), tree == nil
+		if tree != nil {
 			limits := meter.Limits{Steps: maxSteps / salvageShare, Bytes: min(memory, maxMemory/salvageShare), Deadline: deadline}
-			used, _ := meter.Run(tree, globals, limits) // the first fault is the one reported
-			memory -= used
+			used, err := meter.Run(tree, globals, limits)
+			memory, failed = memory-used, err != nil
 		}
+		if failed && !slices.ContainsFunc(declared.prefixes[known:], func(p Prefix) bool { return p.Decision != approval.Run }) {
+			end := at + 1
+			for end < min(len(lines), at+maxGuessLines) && !bytes.Contains(lines[end], []byte("_rule(")) {
+				end++
+			}
+			declared.guessBan(string(bytes.Join(lines[at:end], nil)), approval.Source{Path: path, Line: at + 1})
+		}
+		at += length
 	}
 	return declared
+}
+
+const maxGuessLines = 20
+
+// guessBan reads the plain words at the start of the pattern from a call that cannot be run.
+func (d *declarations) guessBan(call string, source approval.Source) {
+	ban := Prefix{Decision: approval.Refuse, Justification: "this is what could be read of a broken rule", Source: source}
+	if !strings.Contains(call, "forbidden") {
+		ban.Decision = approval.Ask
+	}
+	_, list, _ := strings.Cut(call, "[")
+	list, _, _ = strings.Cut(list, "]")
+	list, _, _ = strings.Cut(list, "[")
+	for i, word := range strings.Split(strings.ReplaceAll(list, "'", `"`), `"`) {
+		if i%2 == 1 {
+			ban.Pattern = append(ban.Pattern, []string{word})
+		}
+	}
+	banning := ban.Decision == approval.Refuse || strings.Contains(call, "prompt")
+	if banning && len(ban.Pattern) > 0 && strings.HasPrefix(strings.TrimSpace(call), "prefix") {
+		d.prefixes = append(d.prefixes, ban)
+	}
 }
 
 // nextStatement parses the statement that lines begin with, closing a bracket that was left open.

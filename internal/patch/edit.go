@@ -172,10 +172,14 @@ func (p *planner) set(file *target, next version, shared []run) {
 func (e *Edit) Changes() []item.Change { return e.changes }
 
 // Paths lists every path that is written or removed, both as named and with links resolved.
+// For a link that is removed it adds the link's folder, since a check of the link follows it.
 func (e *Edit) Paths() []string {
 	paths := slices.Clone(e.named)
 	for _, target := range e.targets {
 		paths = append(paths, target.path)
+		if target.before.isLink() {
+			paths = append(paths, filepath.Dir(target.path))
+		}
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)

@@ -49,13 +49,26 @@ const (
 	payCall    = "$call"
 )
 
+// maxNesting keeps the compiler's recursion off the end of the stack.
+const maxNesting = 2000
+
 func instrument(file *syntax.File) (err error) {
 	type site struct {
 		expr *syntax.Expr
 		name string
 	}
 	var sites []site
+	depth := 0
 	syntax.Walk(file, func(node syntax.Node) bool {
+		if node == nil {
+			depth--
+			return true
+		}
+		if depth == maxNesting {
+			err = errors.New("an expression is too long or too deeply nested")
+			return false
+		}
+		depth++
 		switch node := node.(type) {
 		case *syntax.CallExpr:
 			sites = append(sites, site{&node.Fn, payCall})
@@ -89,12 +102,15 @@ func instrument(file *syntax.File) (err error) {
 		}
 		return true
 	})
+	if err != nil {
+		return err
+	}
 	// Inner expressions go first, so that finding where one starts never descends far.
 	for _, site := range slices.Backward(sites) {
 		at := syntax.Start(*site.expr)
 		*site.expr = &syntax.CallExpr{Fn: &syntax.Ident{NamePos: at, Name: site.name}, Lparen: at, Args: []syntax.Expr{*site.expr}, Rparen: at}
 	}
-	return err
+	return nil
 }
 
 type account struct{ left int }
@@ -123,7 +139,7 @@ func measure(value starlark.Value, limit, depth int) int {
 		total += len(value)
 	case starlark.Int:
 		if _, small := value.Int64(); !small {
-			total += value.BigInt().BitLen()
+			total += value.BigInt().BitLen() * slot // arithmetic on it is slow
 		}
 	case starlark.Iterable:
 		if depth == maxDepth || starlark.Len(value) > limit/slot {

@@ -155,6 +155,7 @@ func (a *analyzer) scriptFile(shell string, args []Word, input func() Word) {
 func (a *analyzer) find(args []Word) {
 	for len(args) > 0 {
 		action := args[0].Text
+		a.Hidden = a.Hidden || args[0].Splits && args[0].Shape == Wild
 		args = args[1:]
 		if action != "-exec" && action != "-execdir" && action != "-ok" && action != "-okdir" {
 			continue

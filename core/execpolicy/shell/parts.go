@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -50,7 +51,19 @@ func (l *partList) add(stmt *syntax.Stmt, piped bool) bool {
 			}
 		}
 		l.parts = append(l.parts, part)
-		return len(cmd.Args) > 0 && cmd.Args[0].Lit() == part.Words[0] && l.harmless(cmd.Assigns, stmt.Redirs)
+		return len(cmd.Args) > 0 && cmd.Args[0].Lit() == part.Words[0] && !evaluates(part.Words) && l.harmless(cmd.Assigns, stmt.Redirs)
+	}
+	return false
+}
+
+// evaluates spots a builtin that does more than it seems to: it sets a variable, which could be
+// PATH, or takes a quoted word for a variable and runs the substitution in its subscript.
+func evaluates(words []string) bool {
+	switch words[0] {
+	case "printf", "print", "test", "[":
+		return slices.ContainsFunc(words[1:], func(word string) bool { return strings.HasPrefix(word, "-v") })
+	case "read", "unset", "wait", "getopts":
+		return len(words) > 1
 	}
 	return false
 }

@@ -40,6 +40,7 @@ type analyzer struct {
 	Analysis
 	bytes, words, depth int
 	dialect             syntax.LangVariant
+	movedHome           bool
 }
 
 var parsers = sync.Pool{New: func() any { return syntax.NewParser(syntax.KeepComments(true)) }}
@@ -49,6 +50,9 @@ func Analyze(script, shell string) Analysis {
 	a := analyzer{}
 	name := filepath.Base(shell)
 	file := a.scriptOf(name, script)
+	if a.movedHome {
+		a.doubtHome()
+	}
 	if file != nil && dialectOf(name) != 0 && !strings.ContainsFunc(script, isControl) {
 		a.Parts = partsOf(script, file)
 	}
@@ -107,15 +111,22 @@ func (a *analyzer) parse(source string, dialect syntax.LangVariant) *syntax.File
 	parser := parsers.Get().(*syntax.Parser)
 	syntax.Variant(dialect)(parser)
 	file, err := parser.Parse(strings.NewReader(source), "")
-	parsers.Put(parser)
-	if err != nil {
-		a.Hidden = true // a shell runs all that comes before the mistake
-		return nil
+	if err != nil { // a shell runs all that comes before the mistake, and may not see it as one
+		a.Hidden, file = true, &syntax.File{}
+		for stmt, err := range parser.StmtsSeq(strings.NewReader(source)) {
+			if err == nil {
+				file.Stmts = append(file.Stmts, stmt)
+			}
+		}
 	}
+	parsers.Put(parser)
 	syntax.Walk(file, func(node syntax.Node) bool {
 		a.visit(source, node)
 		return !a.Overflow
 	})
+	if err != nil {
+		return nil
+	}
 	return file
 }
 
@@ -128,9 +139,9 @@ func (a *analyzer) visit(source string, node syntax.Node) {
 	case *syntax.DeclClause:
 		a.command(Command{Words: declaration(source, node)}, nil)
 	case *syntax.Assign:
-		a.Hidden = a.Hidden || node.Name != nil && steersShell(node.Name.Value)
+		a.assigned(node.Name)
 	case *syntax.WordIter:
-		a.Hidden = a.Hidden || node.Name != nil && steersShell(node.Name.Value)
+		a.assigned(node.Name)
 	case *syntax.ParamExp: // ${x@P} runs the substitutions in the value of x
 		a.Hidden = a.Hidden || node.Flags != nil ||
 			node.Exp != nil && node.Exp.Op == syntax.OtherParamOps && node.Exp.Word != nil && node.Exp.Word.Lit() == "P"
@@ -143,8 +154,26 @@ func (a *analyzer) visit(source string, node syntax.Node) {
 	}
 }
 
-// steersShell reports whether a variable holds code that a shell runs, or is one of those that
-// the analysis takes for a plain path.
+func (a *analyzer) assigned(name *syntax.Lit) {
+	if name != nil {
+		a.Hidden = a.Hidden || steersShell(name.Value)
+		a.movedHome = a.movedHome || name.Value == "HOME" || name.Value == "PWD"
+	}
+}
+
+// doubtHome takes back the assumption that ~, $HOME and $PWD are each one absolute path.
+func (a *analyzer) doubtHome() {
+	for _, command := range a.Commands {
+		for i, word := range command.Words {
+			if strings.HasPrefix(word.Shape, "/"+Wild) {
+				command.Words[i].Shape, command.Words[i].Splits = Wild, true
+			}
+		}
+		a.Hidden = a.Hidden || command.Words[0].Shape == Wild && command.Words[0].Splits
+	}
+}
+
+// steersShell reports whether a variable holds code that a shell runs.
 func steersShell(name string) bool {
 	switch name {
 	case "PS0", "PS1", "PS4", "PROMPT_COMMAND", "BASH_ENV", "BASH_ALIASES", "BASH_CMDS":

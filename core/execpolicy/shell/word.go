@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -153,7 +154,7 @@ func (r *wordReader) bare(text string, first, last bool) {
 		case c == '~' && i == 0 && first:
 			r.unknown("~", "/"+Wild)
 			r.open = !strings.HasPrefix(text, "~/")
-		case c == '=' && i == 0 && first && len(text) > 2: // zsh puts the path of that program here
+		case c == '=' && i == 0 && first && len(text) > 1 && unicode.IsLetter(rune(text[1])): // zsh puts the path of that program here
 			r.unknown("=", Wild+"/")
 		case c == '*' || c == '?':
 			r.unknown(text[i:i+1], Wild)

@@ -1,0 +1,110 @@
+package patch
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+)
+
+func TestAFailedWriteUndoesTheOthers(t *testing.T) {
+	before := files{"edit": "a\nb\n", "drop": "x\n", "move": "y\n"}
+	dir := folderWith(t, before)
+	edit := prepared(t, dir, "*** Update File: edit", "-b", "+longer", "*** Delete File: drop", "*** Update File: move", "*** Move to: new/moved",
+		"*** Add File: clash", "+file", "*** Add File: clash/below", "+x")
+	require.ErrorContains(t, edit.Apply(), "nothing was changed")
+	assert.Equal(t, before, contentsOf(t, dir))
+	assert.NoDirExists(t, dir+"/new")
+}
+
+func TestChangesSincePrepareAreRefused(t *testing.T) {
+	for name, meddle := range map[string]func(dir, outside string) error{
+		"content":  func(dir, _ string) error { return os.WriteFile(dir+"/sub/f", []byte("a\nB\n"), 0o644) },
+		"longer":   func(dir, _ string) error { return os.WriteFile(dir+"/sub/f", []byte("a\nb\nc\n"), 0o644) },
+		"removed":  func(dir, _ string) error { return os.Remove(dir + "/sub/f") },
+		"appeared": func(dir, _ string) error { return os.WriteFile(dir+"/new", nil, 0o644) },
+		"pipe": func(dir, _ string) error {
+			_ = os.Remove(dir + "/sub/f")
+			return unix.Mkfifo(dir+"/sub/f", 0o644)
+		},
+		"file link": func(dir, outside string) error {
+			_ = os.Remove(dir + "/sub/f")
+			return os.Symlink(outside+"/f", dir+"/sub/f")
+		},
+		"folder link": func(dir, outside string) error {
+			_ = os.RemoveAll(dir + "/sub")
+			return os.Symlink(outside, dir+"/sub")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir, outside := folderWith(t, files{"sub/f": "a\nb\n"}), folderWith(t, files{"f": "a\nb\n"})
+			edit := prepared(t, dir, "*** Add File: new", "+x", "*** Update File: sub/f", "-a", "+A")
+			require.NoError(t, meddle(dir, outside))
+			meddled := contentsOf(t, dir)
+			require.ErrorIs(t, edit.Apply(), errChanged)
+			assert.Equal(t, meddled, contentsOf(t, dir))
+			assert.Equal(t, files{"f": "a\nb\n"}, contentsOf(t, outside))
+		})
+	}
+}
+
+func TestFoldersAreOpenedWithoutFollowingLinks(t *testing.T) {
+	dir := folderWith(t, files{"real/sub/f": ""})
+	require.NoError(t, os.Symlink("real", dir+"/link"))
+	_, err := openFolder(dir+"/link/sub", nil)
+	assert.Error(t, err)
+}
+
+func TestLinks(t *testing.T) {
+	dir, outside := folderWith(t, nil), folderWith(t, files{"soft": "a\n", "hard": "a\n", "kept": "a\n"})
+	for link, target := range map[string]string{"soft": "/soft", "dropped": "/kept", "folder": "", "dangling": "/made"} {
+		require.NoError(t, os.Symlink(outside+target, dir+"/"+link))
+	}
+	require.NoError(t, os.Link(outside+"/hard", dir+"/hard"))
+	edit := applied(t, dir, "*** Update File: soft", "-a", "+b", "*** Update File: hard", "-a", "+b", "*** Delete File: dropped",
+		"*** Add File: folder/new", "+b", "*** Add File: dangling", "+b")
+
+	assert.Subset(t, edit.Paths(), []string{dir, dir + "/soft", outside + "/soft", outside + "/new", outside + "/made"})
+	assert.NotContains(t, edit.Paths(), outside+"/kept")
+	assert.Equal(t, files{"soft": "b\n", "hard": "a\n", "kept": "a\n", "new": "b\n", "made": "b\n"}, contentsOf(t, outside))
+	assert.Equal(t, files{"hard": "b\n"}, contentsOf(t, dir))
+	assert.NoFileExists(t, dir+"/dropped")
+
+	require.NoError(t, os.Symlink("loop", dir+"/loop"))
+	_, err := prepare(dir, "*** Add File: loop", "+x")
+	assert.ErrorIs(t, err, unix.ELOOP)
+}
+
+func TestOwnerAndModeAreKept(t *testing.T) {
+	dir := folderWith(t, files{"edit": "a\n", "move": "a\n"})
+	owner := os.Getuid()
+	if os.Chown(dir+"/edit", 4321, -1) == nil && os.Chown(dir+"/move", 4321, -1) == nil {
+		owner = 4321
+	}
+	require.NoError(t, unix.Chmod(dir+"/edit", 0o4770))
+	require.NoError(t, unix.Chmod(dir+"/move", 0o4770))
+	applied(t, dir, "*** Update File: edit", "-a", "+b", "*** Update File: move", "*** Move to: moved")
+	for _, name := range []string{"/edit", "/moved"} {
+		got, err := readVersion(dir + name)
+		require.NoError(t, err)
+		assert.Equal(t, []uint32{unix.S_IFREG | 0o4770, uint32(owner)}, []uint32{got.mode, got.uid}, name)
+	}
+}
+
+func TestUnreadableAndHugeFilesAreRefused(t *testing.T) {
+	dir := folderWith(t, files{"secret": "token\n", "huge": ""})
+	require.NoError(t, os.Symlink("secret", dir+"/link"))
+	require.NoError(t, os.Truncate(dir+"/huge", maxFileSize+1))
+	for lines, want := range map[string]string{
+		"*** Delete File: secret": "denied", "*** Update File: link\n-token": "denied", "*** Add File: secret": "denied",
+		"*** Delete File: huge": "larger than 32 MiB",
+	} {
+		patch, err := Parse(envelope(lines))
+		require.NoError(t, err)
+		_, err = patch.Prepare(dir, func(path string) bool { return !strings.HasSuffix(path, "/secret") })
+		assert.ErrorContains(t, err, want, lines)
+	}
+}
