@@ -2,6 +2,8 @@ package server
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,7 +18,15 @@ const (
 	maxPageSize     = 100
 )
 
-func historyRoutes() []route { return nil }
+func historyRoutes() []route {
+	return []route{
+		handle(v2.ThreadRead, (*call).threadRead),
+		handle(v2.ThreadTurnsList, (*call).threadTurnsList),
+		handle(v2.ThreadItemsList, (*call).threadItemsList),
+		handle(v2.ThreadRevert, (*call).threadRevert),
+		handle(v2.ThreadRollback, (*call).threadRollback),
+	}
+}
 
 func pageSize(limit uint32) int { return int(min(cmp.Or(limit, defaultPageSize), maxPageSize)) }
 
@@ -32,7 +42,8 @@ func (s *Server) describe(info rollout.Info) v2.Thread {
 		source = "unknown"
 	}
 	return v2.Thread{
-		ID: info.ID, SessionID: info.ID, ForkedFromID: v2.OrNull(info.ForkedFrom), Name: v2.OrNull(info.Name), Preview: info.Preview,
+		ID: info.ID, SessionID: info.ID, ForkedFromID: v2.OrNull(info.ForkedFrom), ParentThreadID: v2.OrNull(info.Parent),
+		Name: v2.OrNull(info.Name), Preview: info.Preview,
 		Ephemeral: info.Ephemeral, HistoryMode: v2.ThreadHistoryMode(info.HistoryMode), ModelProvider: info.Provider,
 		Model: v2.OrNull(info.Model), ReasoningEffort: v2.OrNull(v2.ReasoningEffort(info.Effort)),
 		CreatedAt: info.CreatedAt.Unix(), UpdatedAt: info.UpdatedAt.Unix(), RecencyAt: new(info.UpdatedAt.Unix()),
@@ -71,4 +82,142 @@ func (s *Server) identify(id, path string) (string, error) {
 		return "", badField("path", "is not the name of a rollout")
 	}
 	return name[idStart : idStart+idLength], nil
+}
+
+// reader finds any thread, loaded or not, and refuses an unknown one in the words that clients match.
+func (c *call) reader(id string) (*rollout.Reader, error) {
+	stored, err := c.manager.Store.Read(id)
+	if errors.Is(err, rollout.ErrNotFound) {
+		return nil, fmt.Errorf("thread not loaded: %s, and %w", id, err)
+	}
+	return stored, err
+}
+
+// pager is reader for the methods that page through a history, which Codex refuses before there is one.
+func (c *call) pager(id string) (*rollout.Reader, error) {
+	stored, err := c.reader(id)
+	if err == nil && !stored.Materialized() && !stored.Meta().Ephemeral {
+		return nil, invalid("threadNotMaterialized", "thread %s is not materialized yet: it has had no message", id)
+	}
+	return stored, err
+}
+
+// warnOfDamage follows the response with a warning if reading has had to skip lines.
+func (c *call) warnOfDamage(stored *rollout.Reader) {
+	if stored.Damaged() == 0 {
+		return
+	}
+	info := stored.Info()
+	message := fmt.Sprintf("%s has damaged lines, which were skipped.", info.Path)
+	c.after(func() { notify(c.session, v2.Warning, &v2.WarningNotification{ThreadID: &info.ID, Message: message}) })
+}
+
+// withTurns describes a thread and all its turns.
+func (c *call) withTurns(stored *rollout.Reader) (v2.Thread, error) {
+	thread := c.describe(stored.Info())
+	page, err := c.turnsPage(stored, rollout.TurnQuery{}, v2.ItemsFull)
+	if err != nil {
+		return thread, err
+	}
+	thread.Turns = page.Data
+	c.warnOfDamage(stored)
+	return thread, nil
+}
+
+func (c *call) threadRead(p *v2.ThreadReadParams) (*v2.ThreadReadResponse, error) {
+	stored, err := c.reader(p.ThreadID)
+	if err != nil {
+		return nil, err
+	}
+	response := &v2.ThreadReadResponse{}
+	// The state is read first, so that marking its revision cannot cover a turn that was not sent.
+	if stored.Materialized() {
+		state, err := stored.ReadState()
+		if err != nil {
+			return nil, err
+		}
+		response.ReadState = new(readStateFrom(state))
+	}
+	if p.IncludeTurns {
+		response.Thread, err = c.withTurns(stored)
+	} else {
+		response.Thread = c.describe(stored.Info())
+	}
+	return response, err
+}
+
+func (c *call) threadTurnsList(p *v2.ThreadTurnsListParams) (*v2.ThreadTurnsListResponse, error) {
+	stored, err := c.pager(p.ThreadID)
+	if err != nil {
+		return nil, err
+	}
+	query := rollout.TurnQuery{Cursor: p.Cursor, Limit: pageSize(p.Limit), Descending: p.SortDirection != v2.Ascending}
+	page, err := c.turnsPage(stored, query, cmp.Or(p.ItemsView, v2.ItemsSummary))
+	if err != nil {
+		return nil, err
+	}
+	if page.NextCursor == nil {
+		c.warnOfDamage(stored)
+	}
+	return &v2.ThreadTurnsListResponse{TurnsPage: *page}, nil
+}
+
+func (c *call) threadItemsList(p *v2.ThreadItemsListParams) (*v2.ThreadItemsListResponse, error) {
+	cursor := v2.OrZero(p.Cursor)
+	query := rollout.ItemQuery{
+		TurnID: p.TurnID, Cursor: v2.OrZero(cursor.Opaque), PastItem: v2.OrZero(cursor.Anchor).ItemID,
+		Limit: pageSize(p.Limit), Descending: p.SortDirection == v2.Descending,
+	}
+	if cursor.Anchor != nil && (p.TurnID == "" || query.PastItem == "") {
+		return nil, badField("cursor", "an anchor needs an itemId and the request a turnId")
+	}
+	stored, err := c.pager(p.ThreadID)
+	if err != nil {
+		return nil, err
+	}
+	page, err := stored.Items(query)
+	// As in Codex, a turn that is not there has no items.
+	if err != nil && (cursor.Anchor != nil || !errors.Is(err, rollout.ErrNoSuchTurn)) {
+		return nil, err
+	}
+	if page.Next == "" {
+		c.warnOfDamage(stored)
+	}
+	return &v2.ThreadItemsListResponse{
+		Data:       v2.Each(page.Items, func(it rollout.TurnItem) v2.ThreadItemEntry { return v2.EntryFrom(it.TurnID, it.Item) }),
+		NextCursor: v2.OrNull(page.Next), BackwardsCursor: v2.OrNull(page.Backwards),
+	}, nil
+}
+
+func (c *call) threadRevert(p *v2.ThreadRevertParams) (*v2.ThreadRevertResponse, error) {
+	thread, err := c.loaded(p.ThreadID)
+	if err != nil {
+		return nil, err
+	}
+	if err := thread.Revert(p.BeforeTurnID); err != nil {
+		return nil, err
+	}
+	c.after(func() {
+		notify(audienceOf(thread), v2.ThreadReverted, &v2.ThreadRevertedNotification{ThreadID: p.ThreadID})
+	})
+	turns, items, err := thread.Stored().NewestCursors()
+	return &v2.ThreadRevertResponse{
+		Thread: c.describe(thread.Stored().Info()), TurnsBackwardsCursor: v2.OrNull(turns), ItemsBackwardsCursor: v2.OrNull(items),
+	}, err
+}
+
+// threadRollback announces nothing: the clients that call it do not know thread/reverted.
+func (c *call) threadRollback(p *v2.ThreadRollbackParams) (*v2.ThreadRollbackResponse, error) {
+	if p.NumTurns == 0 {
+		return nil, badField("numTurns", "must be at least 1")
+	}
+	thread, err := c.loaded(p.ThreadID)
+	if err != nil {
+		return nil, err
+	}
+	if err := thread.Rollback(int(p.NumTurns)); err != nil {
+		return nil, err
+	}
+	left, err := c.withTurns(thread.Stored())
+	return &v2.ThreadRollbackResponse{Thread: left}, err
 }

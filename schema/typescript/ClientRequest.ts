@@ -1,9 +1,16 @@
 // Generated from the server's Go types. Do not edit.
 
+import type { AppsInstalledParams } from "./v2/AppsInstalledParams.js";
+import type { AppsListParams } from "./v2/AppsListParams.js";
+import type { CancelLoginAccountParams } from "./v2/CancelLoginAccountParams.js";
 import type { CommandExecParams } from "./v2/CommandExecParams.js";
 import type { CommandExecResizeParams } from "./v2/CommandExecResizeParams.js";
 import type { CommandExecTerminateParams } from "./v2/CommandExecTerminateParams.js";
 import type { CommandExecWriteParams } from "./v2/CommandExecWriteParams.js";
+import type { ConfigBatchWriteParams } from "./v2/ConfigBatchWriteParams.js";
+import type { ConfigReadParams } from "./v2/ConfigReadParams.js";
+import type { ConfigValueWriteParams } from "./v2/ConfigValueWriteParams.js";
+import type { ExperimentalFeatureListParams } from "./v2/ExperimentalFeatureListParams.js";
 import type { FsCopyParams } from "./v2/FsCopyParams.js";
 import type { FsCreateDirectoryParams } from "./v2/FsCreateDirectoryParams.js";
 import type { FsGetMetadataParams } from "./v2/FsGetMetadataParams.js";
@@ -14,12 +21,42 @@ import type { FsUnwatchParams } from "./v2/FsUnwatchParams.js";
 import type { FsWatchParams } from "./v2/FsWatchParams.js";
 import type { FsWriteFileParams } from "./v2/FsWriteFileParams.js";
 import type { FuzzyFileSearchParams } from "./FuzzyFileSearchParams.js";
+import type { GetAccountParams } from "./v2/GetAccountParams.js";
+import type { GetAccountRateLimitsParams } from "./v2/GetAccountRateLimitsParams.js";
 import type { InitializeParams } from "./InitializeParams.js";
+import type { LoginAccountParams } from "./v2/LoginAccountParams.js";
+import type { ModelListParams } from "./v2/ModelListParams.js";
+import type { ModelProviderCapabilitiesReadParams } from "./v2/ModelProviderCapabilitiesReadParams.js";
+import type { ModelProviderConfigWriteParams } from "./v2/ModelProviderConfigWriteParams.js";
+import type { ModelProviderDefaultSetParams } from "./v2/ModelProviderDefaultSetParams.js";
+import type { ModelProviderListParams } from "./v2/ModelProviderListParams.js";
+import type { PermissionProfileListParams } from "./v2/PermissionProfileListParams.js";
+import type { PluginInstalledParams } from "./v2/PluginInstalledParams.js";
+import type { PluginListParams } from "./v2/PluginListParams.js";
 import type { RequestId } from "./RequestId.js";
+import type { ReviewStartParams } from "./v2/ReviewStartParams.js";
+import type { SkillsConfigWriteParams } from "./v2/SkillsConfigWriteParams.js";
+import type { SkillsExtraRootsSetParams } from "./v2/SkillsExtraRootsSetParams.js";
+import type { SkillsListParams } from "./v2/SkillsListParams.js";
+import type { ThreadApproveGuardianDeniedActionParams } from "./v2/ThreadApproveGuardianDeniedActionParams.js";
+import type { ThreadArchiveParams } from "./v2/ThreadArchiveParams.js";
+import type { ThreadCompactStartParams } from "./v2/ThreadCompactStartParams.js";
+import type { ThreadDeleteParams } from "./v2/ThreadDeleteParams.js";
 import type { ThreadForkParams } from "./v2/ThreadForkParams.js";
+import type { ThreadInjectItemsParams } from "./v2/ThreadInjectItemsParams.js";
+import type { ThreadItemsListParams } from "./v2/ThreadItemsListParams.js";
+import type { ThreadListParams } from "./v2/ThreadListParams.js";
 import type { ThreadLoadedListParams } from "./v2/ThreadLoadedListParams.js";
+import type { ThreadMetadataUpdateParams } from "./v2/ThreadMetadataUpdateParams.js";
+import type { ThreadReadParams } from "./v2/ThreadReadParams.js";
 import type { ThreadResumeParams } from "./v2/ThreadResumeParams.js";
+import type { ThreadRevertParams } from "./v2/ThreadRevertParams.js";
+import type { ThreadRollbackParams } from "./v2/ThreadRollbackParams.js";
+import type { ThreadSetNameParams } from "./v2/ThreadSetNameParams.js";
+import type { ThreadShellCommandParams } from "./v2/ThreadShellCommandParams.js";
 import type { ThreadStartParams } from "./v2/ThreadStartParams.js";
+import type { ThreadTurnsListParams } from "./v2/ThreadTurnsListParams.js";
+import type { ThreadUnarchiveParams } from "./v2/ThreadUnarchiveParams.js";
 import type { ThreadUnsubscribeParams } from "./v2/ThreadUnsubscribeParams.js";
 import type { TurnInterruptParams } from "./v2/TurnInterruptParams.js";
 import type { TurnStartParams } from "./v2/TurnStartParams.js";
@@ -27,6 +64,41 @@ import type { TurnSteerParams } from "./v2/TurnSteerParams.js";
 
 /** Requests from the client. */
 export type ClientRequest =
+  | {
+      method: "account/login/cancel";
+      id: RequestId;
+      params: CancelLoginAccountParams;
+    }
+  | {
+      method: "account/login/start";
+      id: RequestId;
+      params: LoginAccountParams;
+    }
+  | {
+      method: "account/logout";
+      id: RequestId;
+      params?: Record<string, never> | null;
+    }
+  | {
+      method: "account/rateLimits/read";
+      id: RequestId;
+      params: GetAccountRateLimitsParams;
+    }
+  | {
+      method: "account/read";
+      id: RequestId;
+      params: GetAccountParams;
+    }
+  | {
+      method: "app/installed";
+      id: RequestId;
+      params: AppsInstalledParams;
+    }
+  | {
+      method: "app/list";
+      id: RequestId;
+      params: AppsListParams;
+    }
   | {
       method: "command/exec";
       id: RequestId;
@@ -46,6 +118,31 @@ export type ClientRequest =
       method: "command/exec/write";
       id: RequestId;
       params: CommandExecWriteParams;
+    }
+  | {
+      method: "config/batchWrite";
+      id: RequestId;
+      params: ConfigBatchWriteParams;
+    }
+  | {
+      method: "config/read";
+      id: RequestId;
+      params: ConfigReadParams;
+    }
+  | {
+      method: "config/value/write";
+      id: RequestId;
+      params: ConfigValueWriteParams;
+    }
+  | {
+      method: "configRequirements/read";
+      id: RequestId;
+      params?: Record<string, never> | null;
+    }
+  | {
+      method: "experimentalFeature/list";
+      id: RequestId;
+      params: ExperimentalFeatureListParams;
     }
   | {
       method: "fs/copy";
@@ -103,9 +200,104 @@ export type ClientRequest =
       params: InitializeParams;
     }
   | {
+      method: "model/list";
+      id: RequestId;
+      params: ModelListParams;
+    }
+  | {
+      method: "modelProvider/capabilities/read";
+      id: RequestId;
+      params: ModelProviderCapabilitiesReadParams;
+    }
+  | {
+      method: "modelProvider/config/write";
+      id: RequestId;
+      params: ModelProviderConfigWriteParams;
+    }
+  | {
+      method: "modelProvider/default/set";
+      id: RequestId;
+      params: ModelProviderDefaultSetParams;
+    }
+  | {
+      method: "modelProvider/list";
+      id: RequestId;
+      params: ModelProviderListParams;
+    }
+  | {
+      method: "permissionProfile/list";
+      id: RequestId;
+      params: PermissionProfileListParams;
+    }
+  | {
+      method: "plugin/installed";
+      id: RequestId;
+      params: PluginInstalledParams;
+    }
+  | {
+      method: "plugin/list";
+      id: RequestId;
+      params: PluginListParams;
+    }
+  | {
+      method: "review/start";
+      id: RequestId;
+      params: ReviewStartParams;
+    }
+  | {
+      method: "skills/config/write";
+      id: RequestId;
+      params: SkillsConfigWriteParams;
+    }
+  | {
+      method: "skills/extraRoots/set";
+      id: RequestId;
+      params: SkillsExtraRootsSetParams;
+    }
+  | {
+      method: "skills/list";
+      id: RequestId;
+      params: SkillsListParams;
+    }
+  | {
+      method: "thread/approveGuardianDeniedAction";
+      id: RequestId;
+      params: ThreadApproveGuardianDeniedActionParams;
+    }
+  | {
+      method: "thread/archive";
+      id: RequestId;
+      params: ThreadArchiveParams;
+    }
+  | {
+      method: "thread/compact/start";
+      id: RequestId;
+      params: ThreadCompactStartParams;
+    }
+  | {
+      method: "thread/delete";
+      id: RequestId;
+      params: ThreadDeleteParams;
+    }
+  | {
       method: "thread/fork";
       id: RequestId;
       params: ThreadForkParams;
+    }
+  | {
+      method: "thread/inject_items";
+      id: RequestId;
+      params: ThreadInjectItemsParams;
+    }
+  | {
+      method: "thread/items/list";
+      id: RequestId;
+      params: ThreadItemsListParams;
+    }
+  | {
+      method: "thread/list";
+      id: RequestId;
+      params: ThreadListParams;
     }
   | {
       method: "thread/loaded/list";
@@ -113,14 +305,54 @@ export type ClientRequest =
       params: ThreadLoadedListParams;
     }
   | {
+      method: "thread/metadata/update";
+      id: RequestId;
+      params: ThreadMetadataUpdateParams;
+    }
+  | {
+      method: "thread/name/set";
+      id: RequestId;
+      params: ThreadSetNameParams;
+    }
+  | {
+      method: "thread/read";
+      id: RequestId;
+      params: ThreadReadParams;
+    }
+  | {
       method: "thread/resume";
       id: RequestId;
       params: ThreadResumeParams;
     }
   | {
+      method: "thread/revert";
+      id: RequestId;
+      params: ThreadRevertParams;
+    }
+  | {
+      method: "thread/rollback";
+      id: RequestId;
+      params: ThreadRollbackParams;
+    }
+  | {
+      method: "thread/shellCommand";
+      id: RequestId;
+      params: ThreadShellCommandParams;
+    }
+  | {
       method: "thread/start";
       id: RequestId;
       params: ThreadStartParams;
+    }
+  | {
+      method: "thread/turns/list";
+      id: RequestId;
+      params: ThreadTurnsListParams;
+    }
+  | {
+      method: "thread/unarchive";
+      id: RequestId;
+      params: ThreadUnarchiveParams;
     }
   | {
       method: "thread/unsubscribe";
@@ -141,4 +373,9 @@ export type ClientRequest =
       method: "turn/steer";
       id: RequestId;
       params: TurnSteerParams;
+    }
+  | {
+      method: "windowsSandbox/readiness";
+      id: RequestId;
+      params?: Record<string, never> | null;
     };

@@ -1,5 +1,7 @@
 // Generated from the server's Go types. Do not edit.
 
+import type { AccountLoginCompletedNotification } from "./v2/AccountLoginCompletedNotification.js";
+import type { AccountUpdatedNotification } from "./v2/AccountUpdatedNotification.js";
 import type { AgentMessageDeltaNotification } from "./v2/AgentMessageDeltaNotification.js";
 import type { CommandExecOutputDeltaNotification } from "./v2/CommandExecOutputDeltaNotification.js";
 import type { CommandExecutionOutputDeltaNotification } from "./v2/CommandExecutionOutputDeltaNotification.js";
@@ -8,7 +10,10 @@ import type { ErrorNotification } from "./v2/ErrorNotification.js";
 import type { FsChangedNotification } from "./v2/FsChangedNotification.js";
 import type { FuzzyFileSearchSessionCompletedNotification } from "./FuzzyFileSearchSessionCompletedNotification.js";
 import type { FuzzyFileSearchSessionUpdatedNotification } from "./FuzzyFileSearchSessionUpdatedNotification.js";
+import type { GuardianWarningNotification } from "./v2/GuardianWarningNotification.js";
 import type { ItemCompletedNotification } from "./v2/ItemCompletedNotification.js";
+import type { ItemGuardianApprovalReviewCompletedNotification } from "./v2/ItemGuardianApprovalReviewCompletedNotification.js";
+import type { ItemGuardianApprovalReviewStartedNotification } from "./v2/ItemGuardianApprovalReviewStartedNotification.js";
 import type { ItemStartedNotification } from "./v2/ItemStartedNotification.js";
 import type { McpToolCallProgressNotification } from "./v2/McpToolCallProgressNotification.js";
 import type { ProcessExitedNotification } from "./v2/ProcessExitedNotification.js";
@@ -18,12 +23,19 @@ import type { ReasoningSummaryPartAddedNotification } from "./v2/ReasoningSummar
 import type { ReasoningSummaryTextDeltaNotification } from "./v2/ReasoningSummaryTextDeltaNotification.js";
 import type { ReasoningTextDeltaNotification } from "./v2/ReasoningTextDeltaNotification.js";
 import type { ServerRequestResolvedNotification } from "./v2/ServerRequestResolvedNotification.js";
+import type { SkillsChangedNotification } from "./v2/SkillsChangedNotification.js";
 import type { TerminalInteractionNotification } from "./v2/TerminalInteractionNotification.js";
+import type { ThreadArchivedNotification } from "./v2/ThreadArchivedNotification.js";
 import type { ThreadClosedNotification } from "./v2/ThreadClosedNotification.js";
+import type { ThreadDeletedNotification } from "./v2/ThreadDeletedNotification.js";
+import type { ThreadNameUpdatedNotification } from "./v2/ThreadNameUpdatedNotification.js";
+import type { ThreadReadStateChangedNotification } from "./v2/ThreadReadStateChangedNotification.js";
+import type { ThreadRevertedNotification } from "./v2/ThreadRevertedNotification.js";
 import type { ThreadSettingsUpdatedNotification } from "./v2/ThreadSettingsUpdatedNotification.js";
 import type { ThreadStartedNotification } from "./v2/ThreadStartedNotification.js";
 import type { ThreadStatusChangedNotification } from "./v2/ThreadStatusChangedNotification.js";
 import type { ThreadTokenUsageUpdatedNotification } from "./v2/ThreadTokenUsageUpdatedNotification.js";
+import type { ThreadUnarchivedNotification } from "./v2/ThreadUnarchivedNotification.js";
 import type { TurnCompletedNotification } from "./v2/TurnCompletedNotification.js";
 import type { TurnDiffUpdatedNotification } from "./v2/TurnDiffUpdatedNotification.js";
 import type { TurnPlanUpdatedNotification } from "./v2/TurnPlanUpdatedNotification.js";
@@ -32,6 +44,14 @@ import type { WarningNotification } from "./v2/WarningNotification.js";
 
 /** Notifications from the server. */
 export type ServerNotification =
+  | {
+      method: "account/login/completed";
+      params: AccountLoginCompletedNotification;
+    }
+  | {
+      method: "account/updated";
+      params: AccountUpdatedNotification;
+    }
   | {
       method: "command/exec/outputDelta";
       params: CommandExecOutputDeltaNotification;
@@ -57,8 +77,20 @@ export type ServerNotification =
       params: FuzzyFileSearchSessionUpdatedNotification;
     }
   | {
+      method: "guardianWarning";
+      params: GuardianWarningNotification;
+    }
+  | {
       method: "item/agentMessage/delta";
       params: AgentMessageDeltaNotification;
+    }
+  | {
+      method: "item/autoApprovalReview/completed";
+      params: ItemGuardianApprovalReviewCompletedNotification;
+    }
+  | {
+      method: "item/autoApprovalReview/started";
+      params: ItemGuardianApprovalReviewStartedNotification;
     }
   | {
       method: "item/commandExecution/outputDelta";
@@ -111,8 +143,33 @@ export type ServerNotification =
       params: ServerRequestResolvedNotification;
     }
   | {
+      method: "skills/changed";
+      params: SkillsChangedNotification;
+    }
+  | {
+      method: "thread/archived";
+      params: ThreadArchivedNotification;
+    }
+  | {
       method: "thread/closed";
       params: ThreadClosedNotification;
+    }
+  | {
+      method: "thread/deleted";
+      params: ThreadDeletedNotification;
+    }
+  | {
+      method: "thread/name/updated";
+      params: ThreadNameUpdatedNotification;
+    }
+  /** Experimental. */
+  | {
+      method: "thread/readState/changed";
+      params: ThreadReadStateChangedNotification;
+    }
+  | {
+      method: "thread/reverted";
+      params: ThreadRevertedNotification;
     }
   /** Experimental. */
   | {
@@ -130,6 +187,10 @@ export type ServerNotification =
   | {
       method: "thread/tokenUsage/updated";
       params: ThreadTokenUsageUpdatedNotification;
+    }
+  | {
+      method: "thread/unarchived";
+      params: ThreadUnarchivedNotification;
     }
   | {
       method: "turn/completed";

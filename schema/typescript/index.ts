@@ -2,6 +2,7 @@
 
 export * as v2 from "./v2/index.js";
 export type { AbsolutePathBuf } from "./AbsolutePathBuf.js";
+export type { AuthMode } from "./AuthMode.js";
 export type { ClientInfo } from "./ClientInfo.js";
 export type { ClientNotification } from "./ClientNotification.js";
 export type { ClientRequest } from "./ClientRequest.js";
@@ -16,6 +17,7 @@ export type { ImageDetail } from "./ImageDetail.js";
 export type { InitializeCapabilities } from "./InitializeCapabilities.js";
 export type { InitializeParams } from "./InitializeParams.js";
 export type { InitializeResponse } from "./InitializeResponse.js";
+export type { InputModality } from "./InputModality.js";
 export type { JSONRPCError } from "./JSONRPCError.js";
 export type { JSONRPCErrorError } from "./JSONRPCErrorError.js";
 export type { JSONRPCMessage } from "./JSONRPCMessage.js";
@@ -31,3 +33,4 @@ export type { RequestId } from "./RequestId.js";
 export type { ServerNotification } from "./ServerNotification.js";
 export type { ServerRequest } from "./ServerRequest.js";
 export type { Settings } from "./Settings.js";
+export type { Verbosity } from "./Verbosity.js";

@@ -1,0 +1,124 @@
+package server
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	v2 "github.com/appserver/appserver/protocol/v2"
+	"github.com/appserver/appserver/rollout"
+)
+
+const maxListedIDs = 100
+
+func listQuery(p *v2.ThreadPaging) rollout.ListQuery {
+	query := rollout.ListQuery{
+		Cursor: p.Cursor, Limit: pageSize(p.Limit), Archived: p.Archived,
+		Ascending: p.SortDirection == v2.Ascending, ByUpdate: p.SortKey == v2.ByUpdate || p.SortKey == v2.ByRecency,
+	}
+	for _, kind := range p.SourceKinds {
+		for _, known := range kind.Enum() {
+			if strings.HasPrefix(known, string(kind)) { // "subAgent" takes in its kinds
+				query.Sources = append(query.Sources, known)
+			}
+		}
+	}
+	if query.Sources == nil {
+		query.Sources = []string{"cli", "vscode", "custom"}
+	}
+	return query
+}
+
+func checkListFilters(p *v2.ThreadListParams) error {
+	for field, ids := range map[string][]string{"includedThreadIds": p.IncludedThreadIDs, "excludedThreadIds": p.ExcludedThreadIDs} {
+		if len(ids) > maxListedIDs || slices.ContainsFunc(ids, func(id string) bool { return uuid.Validate(id) != nil }) {
+			return badField(field, "must hold at most %d thread ids", maxListedIDs)
+		}
+	}
+	if len(p.Originators) > 0 {
+		return badField("originators", "is not supported by a local store")
+	}
+	if p.ParentThreadID != "" && p.AncestorThreadID != "" {
+		return badField("ancestorThreadId", "cannot be combined with parentThreadId")
+	}
+	return nil
+}
+
+func (c *call) threadList(p *v2.ThreadListParams) (*v2.ThreadListResponse, error) {
+	if err := checkListFilters(p); err != nil || cmp.Or(p.SectionID, p.ProjectID, p.AttachedToThreadID) != "" {
+		return &v2.ThreadListResponse{}, err
+	}
+	query := listQuery(&p.ThreadPaging)
+	query.Providers, query.Title, query.Parent = p.ModelProviders, strings.TrimSpace(p.SearchTerm), p.ParentThreadID
+	if len(p.SourceKinds) == 0 && cmp.Or(p.ParentThreadID, p.AncestorThreadID) != "" {
+		query.Sources = nil
+	}
+	if p.Cwd != nil {
+		query.Cwds = v2.Each(v2.OrZero(p.Cwd.Several), absolute)
+		if p.Cwd.One != nil {
+			query.Cwds = []string{absolute(*p.Cwd.One)}
+		}
+	}
+	family, err := c.descendants(p.AncestorThreadID)
+	if err != nil {
+		return nil, err
+	}
+	query.Keep = func(id string) bool {
+		return (p.IncludedThreadIDs == nil || slices.Contains(p.IncludedThreadIDs, id)) &&
+			(family == nil || family[id]) && !slices.Contains(p.ExcludedThreadIDs, id)
+	}
+	page, err := c.manager.Store.List(query)
+	response := &v2.ThreadListResponse{
+		ReadStates: map[string]v2.ThreadReadState{}, NextCursor: v2.OrNull(page.Next), BackwardsCursor: v2.OrNull(page.Backwards),
+	}
+	for _, listed := range page.Threads {
+		response.Data, response.ReadStates[listed.ID] = append(response.Data, c.describe(listed.Info)), readStateFrom(listed.Read)
+	}
+	return response, err
+}
+
+// absolute resolves a filter's folder against the server's own.
+func absolute(dir string) string {
+	resolved, _ := filepath.Abs(dir) // a folder that cannot be resolved matches nothing
+	return resolved
+}
+
+// descendants returns the sub-agents below a thread, or nil for no thread.
+func (c *call) descendants(ancestor string) (map[string]bool, error) {
+	if ancestor == "" {
+		return nil, nil
+	}
+	found := map[string]bool{}
+	for waiting := []string{ancestor}; len(waiting) > 0; waiting = waiting[1:] {
+		for _, archived := range []bool{false, true} {
+			children, err := c.manager.Store.List(rollout.ListQuery{Parent: waiting[0], Archived: archived})
+			if err != nil {
+				return nil, err
+			}
+			for _, child := range children.Threads {
+				if !found[child.ID] && child.ID != ancestor {
+					found[child.ID], waiting = true, append(waiting, child.ID)
+				}
+			}
+		}
+	}
+	return found, nil
+}
+
+func (c *call) threadSearch(p *v2.ThreadSearchParams) (*v2.ThreadSearchResponse, error) {
+	query := listQuery(&p.ThreadPaging)
+	if query.Term = strings.TrimSpace(p.SearchTerm); query.Term == "" {
+		return nil, badField("searchTerm", "must not be empty")
+	}
+	c.detach() // the first search reads every thread
+	page, err := c.manager.Store.List(query)
+	return &v2.ThreadSearchResponse{
+		Data: v2.Each(page.Threads, func(listed rollout.Listed) v2.ThreadSearchResult {
+			return v2.ThreadSearchResult{Thread: c.describe(listed.Info), Snippet: listed.Snippet}
+		}),
+		NextCursor: v2.OrNull(page.Next), BackwardsCursor: v2.OrNull(page.Backwards),
+	}, err
+}

@@ -1,0 +1,14 @@
+// Generated from the server's Go types. Do not edit.
+
+import type { ConfigEdit } from "./ConfigEdit.js";
+
+/** ConfigBatchWriteParams makes all of the edits or none. */
+export type ConfigBatchWriteParams = {
+  edits: Array<ConfigEdit>;
+  /** ExpectedVersion, if given, must be the user layer's present version. */
+  expectedVersion?: string | null;
+  /** FilePath, if given, must be the user's config.toml. */
+  filePath?: string | null;
+  /** `reloadUserConfig` has loaded threads read the configuration again. */
+  reloadUserConfig?: boolean | null;
+};

@@ -1,0 +1,17 @@
+// Generated from the server's Go types. Do not edit.
+
+import type { JsonValue } from "../serde_json/JsonValue.js";
+import type { MergeStrategy } from "./MergeStrategy.js";
+
+/** ConfigValueWriteParams changes one key of the user's config.toml, and keeps the rest of its text. */
+export type ConfigValueWriteParams = {
+  /** `keyPath` is dotted, with quotes around a part that holds a dot. */
+  keyPath: string;
+  /** `value` is the new value. Null removes the key. */
+  value: JsonValue;
+  mergeStrategy: MergeStrategy;
+  /** ExpectedVersion, if given, must be the user layer's present version. */
+  expectedVersion?: string | null;
+  /** FilePath, if given, must be the user's config.toml. */
+  filePath?: string | null;
+};

@@ -1,0 +1,20 @@
+// Generated from the server's Go types. Do not edit.
+
+import type { SkillDependencies } from "./SkillDependencies.js";
+import type { SkillInterface } from "./SkillInterface.js";
+import type { SkillScope } from "./SkillScope.js";
+
+/** SkillMetadata is one skill. */
+export type SkillMetadata = {
+  name: string;
+  description: string;
+  /** `path` is the skill's SKILL.md. */
+  path: string;
+  scope: SkillScope;
+  enabled: boolean;
+  dependencies?: SkillDependencies | null;
+  interface?: SkillInterface | null;
+  /** `pluginId` is always null: there are no plugins. */
+  pluginId: string | null;
+  shortDescription?: string;
+};
