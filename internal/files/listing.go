@@ -1,6 +1,7 @@
 package files
 
 import (
+	"io/fs"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -22,7 +23,7 @@ type listing struct {
 type entry struct {
 	name    string
 	letters letters
-	isDir   bool
+	kind    fs.FileMode
 }
 
 // stamp changes whenever a folder gains or loses an entry. No program can set the ctime back.
@@ -86,7 +87,7 @@ func newListing(at stamp, found []os.DirEntry) *listing {
 		case ".ignore":
 			l.hasIgnore = true
 		}
-		l.entries = append(l.entries, entry{e.Name(), lettersOf(e.Name()), e.IsDir()})
+		l.entries = append(l.entries, entry{e.Name(), lettersOf(e.Name()), e.Type()})
 	}
 	return l
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
+	"io/fs"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -54,7 +54,7 @@ func CheckQuery(query string) error {
 }
 
 // Search returns the best matches first. It leaves out .git and what Git or an .ignore file
-// ignores, and does not enter linked folders.
+// ignores, and enters a linked folder but not the links inside it.
 func (s *Searcher) Search(ctx context.Context, roots []string, query string) ([]Match, error) {
 	words := strings.Join(strings.Fields(query), "")
 	if err := CheckQuery(query); err != nil || words == "" {
@@ -82,10 +82,7 @@ func (s *Searcher) Search(ctx context.Context, roots []string, query string) ([]
 	m := <-w.idle
 	for i := range w.matches {
 		match := &w.matches[i]
-		match.Indices = m.indices(match.Path)
-		if info, err := os.Stat(filepath.Join(match.Root, match.Path)); err == nil {
-			match.IsDir = info.IsDir()
-		}
+		match.Indices, match.IsDir = m.indices(match.Path), isDir(filepath.Join(match.Root, match.Path))
 	}
 	return w.matches, nil
 }
@@ -127,6 +124,8 @@ type place struct {
 	letters      letters
 	ignored      *ignoreList
 	inRepository bool
+	// linked says that a link led here. No second one is followed, so that links cannot multiply.
+	linked bool
 }
 
 func (w *walk) spawn(m *matcher, at place) {
@@ -148,23 +147,29 @@ func (w *walk) visit(m *matcher, at place) {
 			score = m.score(at.dir[at.start:], e.name)
 		}
 		ranks := score > 0 && int64(score) >= w.floor.Load()
-		if !ranks && !e.isDir {
+		follow := e.kind == fs.ModeSymlink && !at.linked && leadsToOtherFolder(at.dir, e.name)
+		isDir := follow || e.kind.IsDir()
+		if !ranks && !isDir {
 			continue
 		}
 		asDir := at.dir + e.name + "/"
 		path := asDir[:len(asDir)-1]
-		if at.ignored.ignores(path, e.isDir) {
+		if at.ignored.ignores(path, isDir) {
 			continue
 		}
 		if ranks {
 			w.add(Match{Root: at.root, Path: path[at.start:], Score: score})
 		}
-		if e.isDir {
+		if isDir {
 			below := at
-			below.dir, below.letters = asDir, has|lettersOf("/")
+			below.dir, below.letters, below.linked = asDir, has|lettersOf("/"), at.linked || follow
 			w.enter(m, below)
 		}
 	}
+}
+
+func leadsToOtherFolder(dir, link string) bool {
+	return isDir(dir+link) && !within(resolveExisting(dir+link), resolveExisting(dir))
 }
 
 // enter gives a folder to another goroutine if one is free.

@@ -63,6 +63,14 @@ func TestIgnoreFilesFollowGit(t *testing.T) {
 	assert.Equal(t, []string{"in/build"}, search(t, &Searcher{}, root+"/p", "build"))
 }
 
+func TestLinkedFoldersAreEnteredButLoopsAreNot(t *testing.T) {
+	root := tree(t, empty("p/q", "lib/q"))
+	for link, target := range map[string]string{"p/lib": "../lib", "p/up": "..", "lib/back": "../p"} {
+		require.NoError(t, os.Symlink(target, filepath.Join(root, link)))
+	}
+	assert.Equal(t, []string{"q", "lib/q"}, search(t, &Searcher{}, root+"/p", "q"))
+}
+
 func TestEverySearchSeesTheTreeAsItIsNow(t *testing.T) {
 	root, s := tree(t, empty("a/b/old")), &Searcher{}
 	require.Eventually(t, func() bool {

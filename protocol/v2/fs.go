@@ -66,7 +66,7 @@ type FsGetMetadataParams struct {
 	Path AbsolutePathBuf `json:"path"`
 }
 
-// FsGetMetadataResponse describes what the path leads to. A broken link is neither file nor folder.
+// FsGetMetadataResponse describes what the path leads to.
 type FsGetMetadataResponse struct {
 	IsDirectory bool `json:"isDirectory"`
 	IsFile      bool `json:"isFile"`

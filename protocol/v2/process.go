@@ -33,7 +33,7 @@ type ProcessLaunch struct {
 	Env map[string]*string `json:"env,omitzero"`
 }
 
-// StdinWrite is input for a running command. At most 64 MiB may wait to be read.
+// StdinWrite is input for a running command. It is answered once the command has taken the input before it.
 type StdinWrite struct {
 	Delta []byte `json:"deltaBase64,omitzero"`
 	// CloseStdin ends the input after these bytes.
@@ -45,7 +45,8 @@ type CommandExecParams struct {
 	ProcessLaunch
 	// ProcessID is the client's name for the command while it runs. A terminal or a stream needs one.
 	ProcessID *string `json:"processId,omitzero"`
-	// Cwd is the folder to run in. It starts from the server's folder, which is the default.
+	// Cwd is the folder to run in. It starts from the server's folder, which is the default. Under
+	// workspace-write it is the server's folder that is writable, unless a profile is named.
 	Cwd string `json:"cwd,omitzero"`
 	// Size is the terminal's first size. The default is 24 by 80.
 	Size *CommandExecTerminalSize `json:"size,omitzero"`
