@@ -1,0 +1,115 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"os"
+
+	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/core/review"
+	"github.com/appserver/appserver/internal/netproxy"
+	"github.com/appserver/appserver/internal/proc"
+	"github.com/appserver/appserver/internal/sandbox"
+	v2 "github.com/appserver/appserver/protocol/v2"
+)
+
+func (c *call) execCommand(p *v2.CommandExecParams) (*v2.CommandExecResponse, error) {
+	l, err := execLaunch(p)
+	if err != nil {
+		return nil, err
+	}
+	name := execName(v2.OrZero(p.ProcessID))
+	l.emit = func(stream v2.CommandExecOutputStream, delta []byte, capReached bool) {
+		notify(c, v2.CommandExecOutputDelta, &v2.CommandExecOutputDeltaNotification{ProcessID: name.id, Stream: stream, Delta: delta, CapReached: capReached})
+	}
+	regime, err := c.execRegime(p)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(c.ctx)
+	defer cancel()
+	begin := func() (*proc.Process, error) {
+		command := l.command(p.Cwd, regime.Config.Environment(os.Environ(), regime.Settings.Provider))
+		return startFailure(c.manager.Launcher.Start(command, regime.Confinement(), unattendedProxy(ctx, regime)))
+	}
+	var process *proc.Process
+	if p.ProcessID == nil {
+		c.detach()
+		process, err = begin()
+	} else if process, err = c.processes.start(name, l, begin); err == nil {
+		defer c.processes.forget(name)
+		c.detach() // only now, so that the next request finds the process
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &l.await(ctx, process).CommandExecResponse, nil
+}
+
+func execLaunch(p *v2.CommandExecParams) (*launch, error) {
+	l := &launch{
+		ProcessLaunch: p.ProcessLaunch, size: p.Size,
+		outputCap: *cmp.Or(p.OutputBytesCap, new(uint64(defaultOutputCap))), timeoutMs: *cmp.Or(p.TimeoutMs, new(uint64(defaultTimeoutMs))),
+	}
+	if p.DisableOutputCap {
+		l.outputCap = unlimited
+	}
+	if p.DisableTimeout {
+		l.timeoutMs = unlimited
+	}
+	switch {
+	case p.DisableOutputCap && p.OutputBytesCap != nil:
+		return nil, conflict("outputBytesCap", "cannot set both outputBytesCap and disableOutputCap")
+	case p.DisableTimeout && p.TimeoutMs != nil:
+		return nil, conflict("timeoutMs", "cannot set both timeoutMs and disableTimeout")
+	case p.PermissionProfile != "" && p.SandboxPolicy != nil:
+		return nil, badField("permissionProfile", "cannot be combined with `sandboxPolicy`")
+	case p.ProcessID == nil && (l.streamsInput() || l.streamsOutput()):
+		return nil, badField("processId", "is required for tty or streaming")
+	}
+	return l, l.check()
+}
+
+// execRegime takes the server's folder as the workspace, as Codex does: running somewhere else does
+// not make that place writable. Only a named profile follows the command's folder.
+func (c *call) execRegime(p *v2.CommandExecParams) (*review.Regime, error) {
+	if p.PermissionProfile != "" {
+		return c.manager.Regime(p.Cwd, item.SettingsChange{Profile: p.PermissionProfile})
+	}
+	var change item.SettingsChange
+	if p.SandboxPolicy != nil {
+		change.Sandbox = new(p.SandboxPolicy.Core())
+	}
+	return c.manager.Regime("", change)
+}
+
+// unattendedProxy serves a command that belongs to no thread, until ctx ends. With nobody to ask, it
+// lets through only the hosts that need no question.
+func unattendedProxy(ctx context.Context, regime *review.Regime) sandbox.Proxy {
+	allow := func(_ context.Context, target netproxy.Target) error {
+		action := approval.Action{Type: approval.ActionNetwork, Host: target.Host, Port: target.Port, Protocol: target.Protocol}
+		switch verdict := regime.Judge(&review.Request{Action: action}, &review.Grants{}); {
+		case verdict.Decision == approval.Run:
+			return nil
+		case verdict.Decision == approval.Refuse && verdict.DecidedBy == approval.ByRule:
+			return &netproxy.Refusal{Reason: netproxy.Denylist, Message: verdict.Reason}
+		default:
+			return &netproxy.Refusal{Reason: netproxy.Allowlist, Message: "the host is not on the allowlist"}
+		}
+	}
+	return func(http, socks net.Listener) []string {
+		proxy := netproxy.Serve(http, socks, netproxy.Options{Allow: allow, AllowLocal: regime.Network.AllowLocalBinding})
+		context.AfterFunc(ctx, proxy.Close)
+		return proxy.Env()
+	}
+}
+
+func startFailure(process *proc.Process, err error) (*proc.Process, error) {
+	if err != nil {
+		return nil, fmt.Errorf("failed to spawn command: %w", err)
+	}
+	return process, nil
+}
