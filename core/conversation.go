@@ -177,7 +177,8 @@ func userWords(entry item.Entry) string {
 	}
 	var texts []string
 	for _, part := range entry.Parts() {
-		if tagOf(part.Text) != "" || strings.HasPrefix(part.Text, codexProjectDocs) {
+		// A goal's reminder quotes the objective, which is the user's.
+		if t := tagOf(part.Text); t != "" && t != goalTag || strings.HasPrefix(part.Text, codexProjectDocs) {
 			return ""
 		}
 		texts = append(texts, part.Text)

@@ -119,7 +119,7 @@ func (turn *Turn) step(history *conversation, task string) (called bool, err err
 		return false, nil
 	}
 	t.mu.Lock()
-	turn.witnessed = history.entries
+	turn.witnessed, turn.usedTools = history.entries, true
 	t.mu.Unlock()
 	// A call is on disk before it runs, so that a crash cannot hide it.
 	turn.flush()

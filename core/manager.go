@@ -64,9 +64,10 @@ type Manager struct {
 	Launcher *sandbox.Launcher
 	regimes  *review.Regimes
 
-	// slots keep the loading, joining and unloading of one thread in order.
-	slots   keyedMutex
-	closing sync.Once
+	// slots keep the loading, joining and unloading of one thread in order, and agendas the edits of
+	// its goal and queue. The order of locking is slot, the thread's control, agenda.
+	slots, agendas keyedMutex
+	closing        sync.Once
 
 	mu         sync.Mutex
 	threads    map[string]*Thread

@@ -68,6 +68,7 @@ func (t *Thread) Begin(prompt Prompt) (*Turn, error) {
 func (t *Thread) beginWith(incoming *message, change item.SettingsChange, outputSchema jsonx.Raw) (*Turn, error) {
 	return t.begin(regularTurn, change, func(turn *Turn) error {
 		turn.outputSchema, turn.work, turn.inbox = outputSchema, turn.converse, []*message{incoming}
+		turn.prompted = incoming.shown != nil
 		turn.accept(incoming)
 		return nil
 	})

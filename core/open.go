@@ -117,6 +117,7 @@ func (m *Manager) load(ctx context.Context, log *rollout.Log, setup *setup, stat
 		pipeline:              review.NewPipeline(review.Keeper{Config: m.Config}),
 		state:                 threadState{setup: *setup, usage: state.Usage, lastTurnID: state.LastTurnID},
 	}
+	t.mayHaveAgenda.Store(opening.StartSource == "resume")
 	opening.Join(t.audience)
 	t.tools.Launcher = m.Launcher
 	t.tools.MCP = mcpclient.Start(mcpclient.Options{

@@ -35,6 +35,9 @@ type Thread struct {
 	startSource  string
 	damageWarned atomic.Bool
 
+	// mayHaveAgenda spares most threads a look at the store after each turn.
+	mayHaveAgenda atomic.Bool
+
 	// statusOrder keeps status events in the order of the changes that they report.
 	statusOrder sync.Mutex
 
@@ -44,7 +47,8 @@ type Thread struct {
 	baseInstructions      string
 	developerInstructions string
 	// denied holds the Guardian's latest refusals, which the user may overrule.
-	denied []denial
+	denied        []denial
+	idleGoalTurns int
 }
 
 type threadState struct {
@@ -57,6 +61,8 @@ type threadState struct {
 	skills []string
 	// approvals and inputs count the open questions.
 	approvals, inputs int
+	// halted says that the newest turn was interrupted or failed, which holds back the queue.
+	halted bool
 	// overflowed says that the provider refused the history as too long.
 	overflowed bool
 	closed     bool

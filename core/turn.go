@@ -58,6 +58,8 @@ type Turn struct {
 	skills       []instructions.Skill
 	kit          *tool.Kit
 	outputSchema jsonx.Raw
+	// prompted says that the user began the turn with a message.
+	prompted bool
 	// answer is the model's newest message.
 	answer *item.AgentMessage
 
@@ -72,7 +74,8 @@ type Turn struct {
 	witnessed []item.Entry
 	denials   int
 	// tokens is what the turn has spent, cached input aside.
-	tokens int64
+	tokens    int64
+	usedTools bool
 	// connections are the decisions about hosts that this turn has logged.
 	connections map[connectionDecision]bool
 }
@@ -177,6 +180,7 @@ func (turn *Turn) run(work func() error) {
 
 	t.mu.Lock()
 	turn.phase, turn.witnessed, turn.connections = ended, nil, nil
+	t.state.halted = result.Status != item.TurnCompleted
 	t.mu.Unlock()
 	if result.Status == item.TurnFailed {
 		t.manager.Log.Info("a turn failed", zap.String("thread", t.id), zap.String("kind", string(result.Error.Kind)))
@@ -185,8 +189,11 @@ func (turn *Turn) run(work func() error) {
 	t.announceStatus()
 	turn.emit(event.TurnEnded{Turn: result})
 	turn.kit, turn.skills, turn.answer = nil, nil, nil
+	if t.mayHaveAgenda.Load() {
+		t.chargeGoal(turn, result)
+	}
 	close(turn.done)
-	t.afterTurn(turn, result)
+	t.afterTurn(result)
 }
 
 // wrapUp stores the end of the turn, durably.

@@ -10,6 +10,7 @@ import (
 	"github.com/appserver/appserver/core/permission"
 	"github.com/appserver/appserver/internal/hook"
 	"github.com/appserver/appserver/internal/mcpclient"
+	"github.com/appserver/appserver/rollout"
 )
 
 // Event is one of the types of this package.
@@ -115,6 +116,12 @@ type MCPStatus struct {
 	Err    error
 }
 
+// Goal carries the goal after a turn has changed it.
+type Goal struct{ rollout.Goal }
+
+// QueueChanged says that the waiting messages have changed.
+type QueueChanged struct{}
+
 // Closed says that the thread has been unloaded. It is the last event.
 type Closed struct{}
 
@@ -137,4 +144,6 @@ func (HookRun) isEvent()         {}
 func (GuardianReview) isEvent()  {}
 func (GuardianWarning) isEvent() {}
 func (MCPStatus) isEvent()       {}
+func (Goal) isEvent()            {}
+func (QueueChanged) isEvent()    {}
 func (Closed) isEvent()          {}

@@ -47,6 +47,9 @@ type Host interface {
 	Emit(event.Event)
 
 	CallClient(context.Context, *item.DynamicToolCall) (content []item.Part, success bool, err error)
+	HasGoal() bool
+	// EndGoal reports false if the goal is not active.
+	EndGoal(status string) (bool, error)
 	AskForInput(ctx context.Context, itemID string, questions []InputQuestion) (map[string][]string, error)
 }
 
@@ -107,6 +110,9 @@ func (k *Kit) Offer(ctx context.Context, regime *review.Regime) []model.Tool {
 	}
 	if features.RequestPermissionsTool {
 		k.offered = append(k.offered, requestPermissions())
+	}
+	if k.host.HasGoal() {
+		k.offered = append(k.offered, updateGoal())
 	}
 	if regime.Settings.PlanMode {
 		k.offered = append(k.offered, requestUserInput())

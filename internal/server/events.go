@@ -51,6 +51,10 @@ func (a *audience) Notify(turnID string, e event.Event) {
 		a.hookRun(in, e.Run)
 	case event.MCPStatus:
 		a.mcpStatus(e)
+	case event.Goal:
+		notify(a.server, v2.ThreadGoalUpdated, &v2.ThreadGoalUpdatedNotification{ThreadID: id, TurnID: v2.OrNull(turnID), Goal: goalFrom(id, &e.Goal)})
+	case event.QueueChanged:
+		notify(a, v2.ThreadQueueChanged, &v2.ThreadQueueChangedNotification{ThreadID: id})
 	case event.Closed:
 		notify(a.server, v2.ThreadStatusChanged, &v2.ThreadStatusChangedNotification{ThreadID: id, Status: v2.ThreadStatus{NotLoaded: &struct{}{}}})
 		notify(a.server, v2.ThreadClosed, &v2.ThreadClosedNotification{ThreadID: id})

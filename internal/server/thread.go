@@ -170,6 +170,7 @@ func (c *call) threadResume(p *v2.ThreadResumeParams) (*v2.ThreadResumeResponse,
 	if err != nil {
 		return nil, err
 	}
+	c.after(func() { c.manager.Advance(id) })
 	response := &v2.ThreadResumeResponse{CollaborationMode: new(v2.CollaborationOf(thread.Settings()))}
 	turns, items, err := thread.Stored().NewestCursors()
 	if err != nil {
