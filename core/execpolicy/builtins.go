@@ -19,6 +19,8 @@ type declarations struct {
 	prefixes    []Prefix
 	hosts       []hostRule
 	executables map[string][]string
+	// abandoned says that the file was too broken to be read to its end.
+	abandoned bool
 }
 
 const maxRules = 50_000

@@ -144,15 +144,16 @@ func (r *Rules) addPrefix(prefix Prefix) {
 }
 
 func (r *Rules) addFile(file file) {
-	if file.failure != "" {
-		source, message := approval.Source{Path: file.path}, "the rules cannot be read: "+file.failure
-		r.report(source, message)
-		r.failClosed(Match{Decision: approval.Ask, Possible: true, Justification: message, Source: source}, commandKind, hostKind)
-		return
+	declared, problem := &declarations{abandoned: true}, &Problem{approval.Source{Path: file.path}, "the rules cannot be read: " + file.failure}
+	if file.failure == "" {
+		declared, problem = evaluate(file.path, file.content)
 	}
-	declared, problem := evaluate(file.path, file.content)
 	if problem != nil {
 		r.Problems = append(r.Problems, *problem)
+	}
+	if declared.abandoned {
+		reason := fmt.Sprintf("%s may hold a ban that was not read: %s", file.path, problem.Message)
+		r.failClosed(Match{Decision: approval.Ask, Possible: true, Justification: reason, Source: problem.Source}, commandKind, hostKind)
 	}
 	for _, prefix := range declared.prefixes {
 		if problem == nil || prefix.Decision != approval.Run {

@@ -85,6 +85,11 @@ func TestAnEndlessExpressionIsRefused(t *testing.T) {
 	assert.Contains(t, rules.Problems[0].Message, "too long")
 }
 
+func TestAHopelessFileFailsClosed(t *testing.T) {
+	expect(t, load(strings.Repeat("not rules at all\n", 300)), "ask", "tool")
+	expect(t, load(strings.Repeat("(\n", 100_000)+"\ufeff"+usual), "refuse", "erase all")
+}
+
 func TestSourcesAddUp(t *testing.T) {
 	dir := tempDir(t)
 	write(t, dir+"/a.rules", "prefix_rule(['npm'])")

@@ -21,6 +21,7 @@ const (
 	maxMemory    = 64 << 20
 	maxDuration  = 10 * time.Second
 	salvageShare = 32
+	maxFaults    = 200
 )
 
 const byteOrderMark = "\ufeff"
@@ -64,9 +65,17 @@ func problemOf(path string, err error) *Problem {
 func salvage(path string, content []byte) *declarations {
 	declared := &declarations{}
 	globals := declared.builtins()
-	lines := slices.Collect(bytes.Lines(content))
+	lines := slices.Collect(bytes.Lines(bytes.ReplaceAll(content, []byte(byteOrderMark), nil))) // as in files joined by cat
 	memory, deadline := maxMemory, time.Now().Add(maxDuration)
-	for at := 0; at < len(lines) && time.Now().Before(deadline); {
+	for at, faults := 0, 0; at < len(lines); {
+		if faults > maxFaults || time.Now().After(deadline) {
+			declared.abandoned = true
+			break
+		}
+		if !startsStatement(lines[at], lines[at]) {
+			at++
+			continue
+		}
 		tree, length := nextStatement(path, lines[at:], at+1)
 		known, failed := len(declared.prefixes), tree == nil
 		if tree != nil {
@@ -81,7 +90,9 @@ func salvage(path string, content []byte) *declarations {
 			}
 			declared.guessBan(string(bytes.Join(lines[at:end], nil)), approval.Source{Path: path, Line: at + 1})
 		}
-		at += length
+		if at += length; failed {
+			faults++
+		}
 	}
 	return declared
 }
@@ -114,7 +125,7 @@ func nextStatement(path string, lines [][]byte, number int) (_ *syntax.File, len
 	const maxTries, maxLines = 8, 5000
 	var firstEnd int
 	parseUpTo := func(end int, closing string) *syntax.File {
-		text := append(bytes.TrimLeft(bytes.Join(lines[:end], nil), " \t"+byteOrderMark), closing...)
+		text := append(bytes.TrimLeft(bytes.Join(lines[:end], nil), " \t"), closing...)
 		tree, _ := parse(path, text, number)
 		return tree
 	}

@@ -146,6 +146,7 @@ func (r *wordReader) unknown(spelling, shape string) {
 
 // bare reads unquoted text, in which the shell expands tildes and globs.
 func (r *wordReader) bare(text string, first, last bool) {
+	closing := strings.LastIndexByte(text, ']')
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == '\\' && i+1 < len(text):
@@ -159,7 +160,7 @@ func (r *wordReader) bare(text string, first, last bool) {
 		case c == '*' || c == '?':
 			r.unknown(text[i:i+1], Wild)
 			r.splits = true
-		case c == '(' || c == '[' && (!last || strings.Contains(text[i:], "]")):
+		case c == '(' || c == '[' && (!last || i < closing):
 			r.unknown(text[i:i+1], Wild)
 			r.splits, r.open = true, true
 		default:
