@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/core/permission"
 )
 
 // Config is the configuration of one folder. It is shared, so nothing in it may be changed.
@@ -44,11 +45,20 @@ func (c *Config) Provider(name string) (Provider, error) {
 // SkillEnabled applies [[skills.config]] to the skill whose SKILL.md is at path.
 func (c *Config) SkillEnabled(name, path string) bool {
 	for _, entry := range slices.Backward(c.Skills.Config) {
-		if entry.Name != "" && entry.Name == name || entry.Path == path || entry.Path == filepath.Dir(path) {
+		if entry.names(name, path) {
 			return entry.Enabled
 		}
 	}
 	return true
+}
+
+// names takes a path with its links resolved. The entry may spell it otherwise, or give its folder.
+func (s SkillSwitch) names(name, path string) bool {
+	if s.Path == "" {
+		return s.Name != "" && s.Name == name
+	}
+	resolved := permission.Resolve(s.Path)
+	return resolved == path || resolved == filepath.Dir(path)
 }
 
 // decode merges the layers into File.
@@ -109,19 +119,4 @@ func (c *Config) finish() error {
 
 func (c *Config) warn(summary, problem string, path ...string) {
 	c.Warnings = append(c.Warnings, warningAbout(stack(c.Layers).blame(path, problem), summary))
-}
-
-// FeatureSwitches is the state of each key of Features.
-func (c *Config) FeatureSwitches() map[string]bool { return c.Features.switches() }
-
-// DefaultFeatureSwitches is the state of each key of Features when nothing sets it.
-func DefaultFeatureSwitches() map[string]bool { return defaults().Features.switches() }
-
-func (f Features) switches() map[string]bool {
-	return map[string]bool{
-		"exec_permission_approvals": f.ExecPermissionApprovals,
-		"request_permissions_tool":  f.RequestPermissionsTool,
-		"hooks":                     f.Hooks,
-		"network_proxy":             f.NetworkProxy.table().on(false),
-	}
 }

@@ -61,6 +61,9 @@ type ManagedNetwork struct {
 	ManagedOnly bool `json:"managed_allowed_domains_only,omitzero"`
 }
 
+// On reports whether the table, which may be nil, turns the proxy on.
+func (m *ManagedNetwork) On() bool { return m != nil && m.on(true) }
+
 // NetworkSwitch is true, false, or a table with hosts.
 type NetworkSwitch struct {
 	_     struct{}      `union:""`
@@ -99,8 +102,7 @@ type HostPattern struct {
 // Network is the proxy's setting for commands in sandbox, or nil if they do not go through it.
 func (c *Config) Network(sandbox permission.Sandbox) *Network {
 	managed, feature := c.Requirements.Network, c.Features.NetworkProxy.table()
-	required := managed != nil && managed.on(true)
-	if !sandbox.Confined() || !required && (!sandbox.Network || !feature.on(false)) {
+	if !sandbox.Confined() || !managed.On() && (!sandbox.Network || !feature.on(false)) {
 		return nil
 	}
 	network := &Network{ManagedOnly: managed != nil && managed.ManagedOnly}

@@ -38,11 +38,6 @@ type Warning struct {
 	Line, Column     int
 }
 
-// WarningFor presents an error of Load to a client that has asked for nothing yet.
-func WarningFor(err error) Warning {
-	return warningAbout(err, "The configuration does not load, so no thread can start")
-}
-
 func warningAbout(err error, summary string) Warning {
 	warning := Warning{Summary: summary, Details: err.Error()}
 	if placed, ok := errors.AsType[*Error](err); ok {

@@ -53,12 +53,33 @@ func unmasked(value, old any) any {
 
 // Effective is the merged keys of all layers, known to us or not, with secrets masked and with no
 // defaults filled in.
-func (c *Config) Effective() map[string]jsonx.Raw {
-	members := make(map[string]jsonx.Raw, len(c.tree))
-	for key, value := range tableAt(masked(c.tree)) {
-		members[key] = jsonx.MustMarshal(value)
+func (c *Config) Effective() jsonx.Raw { return jsonx.MustMarshal(masked(c.tree)) }
+
+// Editable reports whether a value written to the user's file at path would take effect.
+func (c *Config) Editable(path ...string) bool { return stack(c.Layers).rank(path...) <= c.userRank() }
+
+func (c *Config) userRank() int {
+	return slices.IndexFunc(c.Layers, func(layer *Layer) bool { return layer.Kind == LayerUser })
+}
+
+// Feature is one key of [features], for a client to show.
+type Feature struct {
+	Key, Title, Description string
+	Enabled, Default        bool
+}
+
+// FeatureList describes each key of Features.
+func (c *Config) FeatureList() []Feature {
+	now, unset := c.Features, defaults().Features
+	return []Feature{
+		{"exec_permission_approvals", "Wider sandbox for a command", "The model may ask for more access for one command.",
+			now.ExecPermissionApprovals, unset.ExecPermissionApprovals},
+		{"hooks", "Hooks", "The hooks that you trust are run.", now.Hooks, unset.Hooks},
+		{"network_proxy", "Network proxy", "A sandbox's open network goes through the proxy, which asks about unlisted hosts.",
+			now.NetworkProxy.table().on(false), unset.NetworkProxy.table().on(false)},
+		{"request_permissions_tool", "Wider sandbox for a turn", "The model may ask for more access for a turn or a thread.",
+			now.RequestPermissionsTool, unset.RequestPermissionsTool},
 	}
-	return members
 }
 
 // Origins names the layer that set each value, by its keys and array indexes joined with dots.

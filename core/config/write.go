@@ -89,12 +89,11 @@ func (l *Loader) Write(edits []Edit, expectedVersion, filePath string) (*Written
 }
 
 func (w *Written) findOverride(c *Config, edits []Edit) {
-	user := slices.IndexFunc(c.Layers, func(layer *Layer) bool { return layer.Kind == LayerUser })
-	own := c.Layers[user].resolved("")
+	own := c.Layers[c.userRank()].resolved("")
 	for _, edit := range edits {
 		path, _ := splitKey(edit.Key)
-		if rank := stack(c.Layers).rank(path...); rank > user && !reflect.DeepEqual(lookup(own, path...), lookup(c.tree, path...)) {
-			w.OverriddenBy, w.Effective = c.Layers[rank], jsonx.MustMarshal(lookup(masked(c.tree), path...))
+		if !c.Editable(path...) && !reflect.DeepEqual(lookup(own, path...), lookup(c.tree, path...)) {
+			w.OverriddenBy, w.Effective = stack(c.Layers).origin(path...), jsonx.MustMarshal(lookup(masked(c.tree), path...))
 			return
 		}
 	}

@@ -116,7 +116,7 @@ func TestClientsAreNotShownSecrets(t *testing.T) {
 	m.write(userFile, "[model_providers.env]\nname = 'shown'\nexperimental_bearer_token = 'hush'\nhttp_headers.A = 'hush'\n"+
 		"[mcp_servers.s]\ncommand = 'shown'\nenv = { A = 'hush' }")
 	c := m.load()
-	for _, text := range []string{string(c.Layers[1].JSON()), fmt.Sprint(c.Effective())} {
+	for _, text := range []string{string(c.Layers[1].JSON()), string(c.Effective())} {
 		assert.NotContains(t, text, "hush")
 		assert.Equal(t, 2, strings.Count(text, "shown"))
 	}
