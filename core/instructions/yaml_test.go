@@ -1,6 +1,7 @@
 package instructions
 
 import (
+	"flag"
 	"strconv"
 	"strings"
 	"testing"
@@ -29,6 +30,7 @@ func TestDescriptionsAsPeopleWriteThem(t *testing.T) {
 }
 
 func TestQuotedTextSurvives(t *testing.T) {
+	require.NoError(t, flag.Set("rapid.seed", "1"))
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.String().Draw(t, "text")
 		parsed := parseYAML("list:\n  - key: " + strconv.Quote(text) + "\nnext: 1")

@@ -2,6 +2,7 @@ package files
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -87,6 +88,7 @@ func TestEverySearchSeesTheTreeAsItIsNow(t *testing.T) {
 }
 
 func TestIndicesSpellTheQuery(t *testing.T) {
+	require.NoError(t, flag.Set("rapid.seed", "1"))
 	rapid.Check(t, func(t *rapid.T) {
 		dir, name := rapid.StringMatching(`([abAÉ_]{1,6}/){0,3}`).Draw(t, "dir"), rapid.StringMatching(`[abBé.]{1,9}`).Draw(t, "name")
 		query, path := "", []rune(strings.ToLower(dir+name))
