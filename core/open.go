@@ -13,6 +13,7 @@ import (
 	"github.com/appserver/appserver/core/review"
 	"github.com/appserver/appserver/core/tool"
 	"github.com/appserver/appserver/internal/files"
+	"github.com/appserver/appserver/internal/hook"
 	"github.com/appserver/appserver/internal/jsonx"
 	"github.com/appserver/appserver/internal/mcpclient"
 	"github.com/appserver/appserver/rollout"
@@ -202,7 +203,7 @@ func (t *Thread) announce(setup *setup) {
 	}
 }
 
-// ConfigWarnings lists the mistakes in a configuration and its rules that do not stop it from loading.
+// ConfigWarnings lists the mistakes in a configuration, its rules and its hooks that do not stop it from loading.
 func (m *Manager) ConfigWarnings(cfg *config.Config) []event.ConfigWarning {
 	var warnings []event.ConfigWarning
 	for _, w := range cfg.Warnings {
@@ -213,6 +214,9 @@ func (m *Manager) ConfigWarnings(cfg *config.Config) []event.ConfigWarning {
 			Summary: fmt.Sprintf("%s:%d: %s", problem.Source.Path, problem.Source.Line, problem.Message),
 			Path:    problem.Source.Path, Line: problem.Source.Line,
 		})
+	}
+	for _, problem := range hook.Load(cfg).Problems() {
+		warnings = append(warnings, event.ConfigWarning{Summary: problem.String(), Path: problem.Path})
 	}
 	return warnings
 }

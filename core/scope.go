@@ -53,7 +53,7 @@ func (s scope) RunHooks(ctx context.Context, input hook.Input) hook.Outcome {
 	if input.PermissionMode = "default"; regime.Settings.Policy == approval.Never {
 		input.PermissionMode = "bypassPermissions"
 	}
-	if input.Event != hook.SessionStart && input.Event != hook.SessionEnd {
+	if !input.Event.OutsideTurn() {
 		input.TurnID = turn.id
 	}
 	said := turn.hooks.Run(ctx, input, func(run hook.Run) { turn.emit(event.HookRun{Run: run}) })

@@ -14,6 +14,7 @@ import (
 	"github.com/appserver/appserver/core/review"
 	"github.com/appserver/appserver/core/tool"
 	"github.com/appserver/appserver/internal/hook"
+	"github.com/appserver/appserver/internal/jsonx"
 	"github.com/appserver/appserver/internal/mcpclient"
 	"github.com/appserver/appserver/rollout"
 )
@@ -85,6 +86,9 @@ func (t *Thread) Stored() *rollout.Reader { return &t.log.Reader }
 
 // Settings are those in force.
 func (t *Thread) Settings() item.Settings { return t.snapshot().settings }
+
+// Overrides are the thread's own config layer.
+func (t *Thread) Overrides() map[string]jsonx.Raw { return t.snapshot().overrides }
 
 // MCP is the thread's MCP servers.
 func (t *Thread) MCP() *mcpclient.Pool { return t.tools.MCP }

@@ -72,6 +72,16 @@ func (r *Regime) MayElicit() bool {
 	return r.Settings.Policy.Decide(approval.Elicitation, r.confined()) == approval.Ask
 }
 
+// BanOnTool says why the user may not call an MCP tool directly, or is empty. Such a call is its
+// own consent, so only a rule that forbids it counts.
+func (r *Regime) BanOnTool(server, tool string) string {
+	verdict := r.Judge(&Request{Action: approval.Action{Type: approval.ActionMCPToolCall, Server: server, Tool: tool}}, nil)
+	if verdict.Decision == approval.Refuse && verdict.DecidedBy == approval.ByRule {
+		return verdict.Reason
+	}
+	return ""
+}
+
 // judgement is a Verdict in the making. It only ever grows stricter, until a grant lifts a question.
 type judgement struct {
 	Verdict

@@ -24,6 +24,19 @@ const (
 	Interrupt         Event = "Interrupt"
 )
 
+// Events lists the events.
+func Events() (events []Event) {
+	for _, s := range sections(&config.Hooks{}) {
+		if s.label != "" {
+			events = append(events, s.event)
+		}
+	}
+	return events
+}
+
+// OutsideTurn reports whether the event is about the thread as a whole.
+func (e Event) OutsideTurn() bool { return e == SessionStart || e == SessionEnd }
+
 // guards reports whether the event stands before something that must wait for a verdict. Only
 // there can a failure block: a Stop hook that always failed would never let a turn end.
 func (e Event) guards() bool {

@@ -122,13 +122,13 @@ func TestAMistakeIsAWarningThatNamesIt(t *testing.T) {
 		d.write("home/hooks.json", text)
 		set := d.load()
 		assert.Empty(t, set.List())
-		require.Len(t, set.Warnings(), 1, warning)
-		assert.Contains(t, set.Warnings()[0], d.path("home/hooks.json"))
-		assert.Contains(t, set.Warnings()[0], warning)
+		require.Len(t, set.Problems(), 1, warning)
+		assert.Contains(t, set.Problems()[0].String(), d.path("home/hooks.json"))
+		assert.Contains(t, set.Problems()[0].String(), warning)
 	}
 	require.NoError(t, os.Remove(d.path("home/hooks.json")))
 	require.NoError(t, syscall.Mkfifo(d.path("home/hooks.json"), 0o600))
-	assert.Contains(t, d.load().Warnings()[0], "regular file")
+	assert.Contains(t, d.load().Problems()[0].String(), "regular file")
 }
 
 func TestHashesAreThoseOfCodex(t *testing.T) {

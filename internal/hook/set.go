@@ -23,7 +23,7 @@ const (
 // Set is the hooks of one configuration. It does not change once loaded.
 type Set struct {
 	hooks    []*Hook
-	warnings []string
+	problems []Problem
 	state    map[string]config.HookState
 }
 
@@ -37,8 +37,13 @@ type origin struct {
 // List returns every hook, whether or not it may run, in the order of display.
 func (s *Set) List() []*Hook { return s.hooks }
 
-// Warnings says which files and hooks were skipped, and why.
-func (s *Set) Warnings() []string { return s.warnings }
+// Problem says why a file, or a hook in it, was skipped.
+type Problem struct{ Path, Message string }
+
+func (p Problem) String() string { return p.Path + ": " + p.Message }
+
+// Problems lists what was skipped.
+func (s *Set) Problems() []Problem { return s.problems }
 
 // Has reports whether any hook may run at event.
 func (s *Set) Has(event Event) bool {
@@ -46,7 +51,7 @@ func (s *Set) Has(event Event) bool {
 }
 
 func (s *Set) warn(from origin, format string, args ...any) {
-	s.warnings = append(s.warnings, from.path+": "+fmt.Sprintf(format, args...))
+	s.problems = append(s.problems, Problem{from.path, fmt.Sprintf(format, args...)})
 }
 
 // addFile adds a hooks.json, if there is one.
