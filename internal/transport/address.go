@@ -18,7 +18,7 @@ const maxSocketPath = len(syscall.RawSockaddrUnix{}.Path) - 1
 // SocketPath makes the path of a Unix socket absolute. An empty one means the home's own socket.
 func SocketPath(path string) (string, error) {
 	if path == "" {
-		path = filepath.Join(config.NewLoader(config.Options{}).Home(), "app-server-control", "app-server-control.sock")
+		path = filepath.Join(config.DefaultHome(), "app-server-control", "app-server-control.sock")
 	}
 	path, err := filepath.Abs(path)
 	if err == nil && len(path) > maxSocketPath {
