@@ -21,6 +21,29 @@ type EnvironmentPolicy struct {
 	Set map[string]string `json:"set,omitzero"`
 	// IncludeOnly, if not empty, drops the names that do not match.
 	IncludeOnly []string `json:"include_only,omitzero"`
+	// Filters adds patterns to exclude or to include_only. Unlike those lists it merges across layers.
+	Filters map[string]Filter `json:"filters,omitzero"`
+}
+
+// Filter says which list a pattern of variables joins.
+type Filter string
+
+// Enum lists the values.
+func (Filter) Enum() []string { return []string{"exclude", "include"} }
+
+func (p *EnvironmentPolicy) patterns() (exclude, include []string) {
+	exclude, include = slices.Clip(p.Exclude), slices.Clip(p.IncludeOnly)
+	if p.IgnoreDefaultExcludes != nil && !*p.IgnoreDefaultExcludes {
+		exclude = append(exclude, defaultExcludes...)
+	}
+	for pattern, filter := range p.Filters {
+		if filter == "include" {
+			include = append(include, pattern)
+		} else {
+			exclude = append(exclude, pattern)
+		}
+	}
+	return exclude, include
 }
 
 // Inheritance is how much of the server's environment a command starts from.
@@ -40,11 +63,8 @@ var (
 func (c *Config) Environment(parent []string, provider string) []string {
 	policy := &c.ShellEnvironmentPolicy
 	secrets := c.secretVariables(append(sortedKeys(tableAt(c.tree, "model_providers")), provider, c.ModelProvider)...)
-	exclude := policy.Exclude
-	if policy.IgnoreDefaultExcludes != nil && !*policy.IgnoreDefaultExcludes {
-		exclude = slices.Concat(exclude, defaultExcludes)
-	}
-	included := func(name string) bool { return len(policy.IncludeOnly) == 0 || matchesName(policy.IncludeOnly, name) }
+	exclude, include := policy.patterns()
+	included := func(name string) bool { return len(include) == 0 || matchesName(include, name) }
 	environment := make([]string, 0, len(parent)+len(policy.Set))
 	for _, variable := range parent {
 		name, _, _ := strings.Cut(variable, "=")

@@ -152,6 +152,20 @@ func TestRequiredRulesAndFeatures(t *testing.T) {
 	assert.Equal(t, Features{ExecPermissionApprovals: true, Hooks: true}, c.Features)
 }
 
+func TestRequirementsDenyReadsAndLimitMCPServers(t *testing.T) {
+	m := newMachine(t)
+	m.write(userFile, "[mcp_servers]\na.command = 'a'\nb.url = 'https://b.test'\nswapped.command = 'other'\nunlisted.command = 'a'")
+	m.write(requiredFile, "permissions.filesystem.deny_read = ['/srv/*.key']\n[mcp_servers]\n"+
+		"a.identity.command = 'a'\nb.identity.url = 'https://b.test'\nswapped.identity.url = 'https://b.test'")
+	c := m.load()
+	assert.Equal(t, "Read(//srv/*.key)", c.Approvals.Deny[0].Text)
+	assert.Equal(t, []string{"a", "b"}, sortedKeys(c.MCPServers))
+	assert.Len(t, c.Warnings, 2)
+
+	m.write(requiredFile, "[mcp_servers]")
+	assert.Empty(t, m.load().MCPServers)
+}
+
 func TestPermissionProfiles(t *testing.T) {
 	m := newMachine(t)
 	m.write(systemFile, "sandbox_mode = 'danger-full-access'")
@@ -215,6 +229,7 @@ func TestEnvironment(t *testing.T) {
 		`{ exclude = ["gh_*", "?ATH"] }`:      {"OPENAI_API_KEY=1"},
 		`{ inherit = "core", set.A = "2" }`:   {"PATH=1", "A=2"},
 		`{ include_only = ["P*"], set = { PATH = "2", A = "2" } }`: {"PATH=2"},
+		`{ filters = { "*_*" = "include", "gh*" = "exclude" } }`:   {"OPENAI_API_KEY=1"},
 		`{ inherit = "none" }`: {},
 	} {
 		assert.Equal(t, want, m.load("shell_environment_policy="+policy).Environment(parent, "anthropic"), policy)

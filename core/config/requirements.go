@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/appserver/appserver/core/approval"
 	"github.com/appserver/appserver/core/permission"
+	"github.com/appserver/appserver/internal/jsonx"
 )
 
 // Requirements are the administrator's limits, which no layer and no client can lift.
@@ -31,6 +33,9 @@ type Requirements struct {
 	Network *ManagedNetwork
 
 	layer *Layer
+	// deniedReads are paths and patterns. mcpServers is nil unless the file limits them.
+	deniedReads []string
+	mcpServers  map[string]allowedServer
 }
 
 // PrefixRule is a required rule about the leading words of a command.
@@ -89,11 +94,25 @@ type requirementsFile struct {
 	Rules     struct {
 		PrefixRules []writtenRule `json:"prefix_rules,omitzero"`
 	} `json:"rules,omitzero"`
-	Approvals             ApprovalsTable  `json:"approvals,omitzero"`
-	Hooks                 Hooks           `json:"hooks,omitzero"`
-	AllowManagedHooksOnly bool            `json:"allow_managed_hooks_only,omitzero"`
-	Features              map[string]bool `json:"features,omitzero"`
-	Network               *ManagedNetwork `json:"experimental_network,omitzero"`
+	Approvals             ApprovalsTable           `json:"approvals,omitzero"`
+	Hooks                 Hooks                    `json:"hooks,omitzero"`
+	AllowManagedHooksOnly bool                     `json:"allow_managed_hooks_only,omitzero"`
+	Features              map[string]bool          `json:"features,omitzero"`
+	Network               *ManagedNetwork          `json:"experimental_network,omitzero"`
+	MCPServers            map[string]allowedServer `json:"mcp_servers,omitzero"`
+	Permissions           struct {
+		Filesystem struct {
+			DenyRead []string `json:"deny_read,omitzero"`
+		} `json:"filesystem,omitzero"`
+	} `json:"permissions,omitzero"`
+}
+
+// allowedServer is what an MCP server of some name must be. Only a string can match.
+type allowedServer struct {
+	Identity struct {
+		Command jsonx.Raw `json:"command,omitzero"`
+		URL     jsonx.Raw `json:"url,omitzero"`
+	} `json:"identity"`
 }
 
 type allowedMode permission.Mode
@@ -115,9 +134,12 @@ type ruleDecision string
 
 func (ruleDecision) Enum() []string { return []string{"prompt", "forbidden"} }
 
-// require reads the requirements, and pins the features that they name.
+// require reads the requirements, and applies those that change the configuration itself.
 func (c *Config) require(options Options, disk *witness) error {
-	path := cmp.Or(options.RequirementsFile, filepath.Join(options.SystemDir, "requirements.toml"))
+	path, err := filepath.Abs(cmp.Or(options.RequirementsFile, filepath.Join(options.SystemDir, "requirements.toml")))
+	if err != nil {
+		return err
+	}
 	layer, err := fileLayer(disk, LayerSystem, path, c.Cwd)
 	if err != nil {
 		return err
@@ -133,7 +155,27 @@ func (c *Config) require(options Options, disk *witness) error {
 		return err
 	}
 	c.Warnings = append(c.Warnings, unknownKeys[requirementsFile](layer)...)
+	for i, pattern := range r.deniedReads {
+		source := layer.source("permissions", "filesystem", "deny_read", strconv.Itoa(i))
+		c.Approvals.Deny = append(c.Approvals.Deny, Entry{"Read(/" + absolute(filepath.Dir(path), pattern) + ")", source, c.Cwd})
+	}
+	c.dropUnlistedServers()
 	return decode(layer.tree["features"], &c.Features, layer.blame, "features")
+}
+
+func (c *Config) dropUnlistedServers() {
+	allowed := c.Requirements.mcpServers
+	is := func(required jsonx.Raw, actual string) bool {
+		return actual == "" || bytes.Equal(required, jsonx.MustMarshal(actual))
+	}
+	for _, name := range sortedKeys(c.MCPServers) {
+		server, identity := c.MCPServers[name], allowed[name].Identity
+		if allowed != nil && (!is(identity.Command, server.Command) || !is(identity.URL, server.URL)) {
+			delete(c.MCPServers, name)
+			c.warn(fmt.Sprintf("The MCP server `%s` is not allowed by the requirements", name),
+				"its name and its command or url are not listed in "+c.Requirements.Path, "mcp_servers", name)
+		}
+	}
 }
 
 func (r *Requirements) decode() (err error) {
@@ -144,6 +186,7 @@ func (r *Requirements) decode() (err error) {
 	}
 	r.Path, r.Hooks, r.AllowManagedHooksOnly = layer.Path, file.Hooks, file.AllowManagedHooksOnly
 	r.Features, r.Network = file.Features, file.Network
+	r.deniedReads, r.mcpServers = file.Permissions.Filesystem.DenyRead, file.MCPServers
 	var modes []permission.Mode
 	for _, mode := range file.Sandboxes {
 		modes = append(modes, permission.Mode(mode))

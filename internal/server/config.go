@@ -36,6 +36,9 @@ func (c *call) configRead(p *v2.ConfigReadParams) (*v2.ConfigReadResponse, error
 	if err := jsonx.Unmarshal(cfg.Effective(), &response.Config); err != nil {
 		return nil, err
 	}
+	if cfg.ApprovalPolicy != nil {
+		response.Config.ApprovalPolicy = new(v2.PolicyFrom(*cfg.ApprovalPolicy)) // files know a name that the wire does not
+	}
 	if tools := response.Config.Tools; tools != nil && tools.WebSearch.Kind() != '{' {
 		tools.WebSearch = nil // old files hold a boolean, which typed clients reject
 	}
