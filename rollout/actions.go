@@ -32,7 +32,7 @@ func (s *Store) WalkActions(since time.Time, visit func(PastAction)) (unreadable
 			t := &text{}
 			failure := t.use(func() error {
 				err := s.load(t, current, wholeFile, 0)
-				if err == nil && !t.modified.Add(settleTime).Before(since) {
+				if err == nil && !t.modified.Add(coarseTick).Before(since) {
 					walkThread(t, current.thread(), since, visit)
 				}
 				return err

@@ -42,7 +42,7 @@ func (s *Store) withFiles(id string, change func([]file) error) error {
 	if err != nil {
 		return err
 	}
-	defer lock.release()
+	defer lock.discard()
 	files, err := s.catalog.matching(ofThread(id))
 	if err != nil || len(files) == 0 {
 		return cmp.Or(err, notFound(id))

@@ -89,9 +89,17 @@ type folder struct {
 	numbered []string
 }
 
-// settleTime is the coarsest tick of a file system's clock. What was changed more recently could
-// change again without its time showing it.
-const settleTime = 2 * time.Second
+// The longest tick of a file system's clock, if it counts whole seconds and if it does not.
+const (
+	coarseTick = 2 * time.Second
+	fineTick   = 50 * time.Millisecond
+)
+
+// isSettled reports whether any further change to something will show in its time.
+func isSettled(modified unix.Timespec) bool {
+	age := time.Since(time.Unix(modified.Unix()))
+	return age > coarseTick || age > fineTick && modified.Nsec != 0
+}
 
 func (c *catalog) dayFolder(at time.Time) string {
 	return filepath.Join(c.home, sessionsFolder, at.Format("2006/01/02"))
@@ -112,7 +120,7 @@ func (c *catalog) read(dir string) (*folder, error) {
 	if known != nil && known.modified == stat.Mtim {
 		return known, nil
 	}
-	settled := time.Since(time.Unix(stat.Mtim.Unix())) > settleTime
+	settled := isSettled(stat.Mtim)
 	handle, err := os.Open(dir)
 	if errors.Is(err, fs.ErrPermission) {
 		return &folder{}, nil

@@ -59,10 +59,11 @@ func (r *Reader) History() (entries []item.Entry, err error) {
 			}
 			live = append(live, s)
 		}
-		for _, s := range slices.Backward(live) {
-			entries = appendEntries(entries, t, s)
-		}
-		return nil
+		slices.Reverse(live)
+		pieces := make([][]item.Entry, len(live))
+		err := t.each(len(live), func(view *text, i int) { pieces[i] = entriesIn(view, live[i]) })
+		entries = append(entries, slices.Concat(pieces...)...)
+		return err
 	})
 	for i := range entries {
 		if entry := &entries[i]; entry.Type == item.ReasoningEntry {
@@ -72,7 +73,7 @@ func (r *Reader) History() (entries []item.Entry, err error) {
 	return entries, err
 }
 
-func appendEntries(entries []item.Entry, t *text, s span) []item.Entry {
+func entriesIn(t *text, s span) (entries []item.Entry) {
 	for r := range t.forward(s.start, s.end) {
 		if r.kind != kindEntry {
 			continue

@@ -3,12 +3,9 @@ package rollout
 import (
 	"cmp"
 	"fmt"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 )
@@ -147,7 +144,7 @@ func (l *listing) sorted(yield func(candidate) bool) error {
 		return true
 	})
 	if l.query.ByUpdate {
-		inParallel(all, statAll)
+		inParallel(len(all), func(from, to int) { statAll(all[from:to]) })
 		slices.SortFunc(all, func(a, b candidate) int { return l.query.rank(&b).compare(l.query.rank(&a)) })
 	}
 	if l.query.Ascending {
@@ -166,7 +163,8 @@ func (l *listing) offer(c candidate) bool {
 }
 
 func (l *listing) sift() {
-	inParallel(l.batch, func(some []candidate) {
+	inParallel(len(l.batch), func(from, to int) {
+		some := l.batch[from:to]
 		if l.indexed && !l.query.ByUpdate {
 			statAll(some)
 		}
@@ -191,24 +189,6 @@ func (l *listing) sift() {
 	}
 	// The fewer match, the more are looked at together.
 	l.batch, l.batchSize = l.batch[:0], min(max(l.query.Limit+1-len(page.Threads), 2*l.misses/(len(page.Threads)+1), 8), maxBatch)
-}
-
-// inParallel shares candidates out among the cores, in runs.
-func inParallel(all []candidate, work func([]candidate)) {
-	cores := runtime.GOMAXPROCS(0)
-	run := min(max(len(all)/(4*cores), 4), 64)
-	var next atomic.Int64
-	worker := func() {
-		for end := int(next.Add(int64(run))); end-run < len(all); end = int(next.Add(int64(run))) {
-			work(all[end-run : min(end, len(all))])
-		}
-	}
-	var helpers sync.WaitGroup
-	for range min(cores-1, len(all)/run) {
-		helpers.Go(worker)
-	}
-	worker()
-	helpers.Wait()
 }
 
 // statAll fills in sizes and times. Going by an open folder spares the kernel most of each path.

@@ -63,31 +63,27 @@ func (l fileLock) unlock() {
 	l.Close()
 }
 
-// writerLock is Codex's lock on a thread.
-type writerLock struct{ held fileLock }
-
-func (s *Store) lockThread(id string) (*writerLock, error) {
+// lockThread takes Codex's lock on a thread. Unlocking leaves its file for the next resume, since
+// making one is the dearest part of that.
+func (s *Store) lockThread(id string) (fileLock, error) {
 	dir := filepath.Join(s.home, locksFolder)
 	coordination, err := flock(filepath.Join(dir, coordinationLock), unix.LOCK_SH)
 	if err != nil {
-		return nil, err
+		return fileLock{}, err
 	}
 	defer coordination.unlock()
 	held, err := flock(filepath.Join(dir, id+".lock"), unix.LOCK_EX|unix.LOCK_NB)
 	if errors.Is(err, unix.EWOULDBLOCK) {
-		return nil, fmt.Errorf("thread %s %w", id, ErrLocked)
-	} else if err != nil {
-		return nil, err
+		err = fmt.Errorf("thread %s %w", id, ErrLocked)
 	}
-	return &writerLock{held}, nil
+	return held, err
 }
 
-// release also removes the lock's file, unless someone is just then taking a lock.
-func (l *writerLock) release() {
-	path := l.held.Name()
-	if coordination, err := flock(filepath.Join(filepath.Dir(path), coordinationLock), unix.LOCK_EX|unix.LOCK_NB); err == nil {
+// discard unlocks a thread and removes the lock's file, unless someone is just then taking a lock.
+func (l fileLock) discard() {
+	if coordination, err := flock(filepath.Join(filepath.Dir(l.Name()), coordinationLock), unix.LOCK_EX|unix.LOCK_NB); err == nil {
 		defer coordination.unlock()
-		os.Remove(path)
+		os.Remove(l.Name())
 	}
-	l.held.unlock()
+	l.unlock()
 }

@@ -23,7 +23,7 @@ type Log struct {
 	// applied is what this Log last stored as a thread_settings_applied.
 	applied *item.Settings
 
-	lock *writerLock
+	lock fileLock
 	// handle is open from a Flush to the next Sync, so that an idle thread holds only its lock.
 	handle *os.File
 	// written counts the bytes of pending that a failed write got out.
@@ -73,7 +73,7 @@ func (s *Store) Open(id string) (*Log, error) {
 		log.file, err = unpackInPlace(log.file)
 	}
 	if err != nil {
-		lock.release()
+		lock.discard()
 		return nil, err
 	}
 	return s.register(log), nil
@@ -184,7 +184,7 @@ func (l *Log) openHandle() (err error) {
 
 // claim takes the lock of a new thread.
 func (l *Log) claim() (err error) {
-	if err = checkID(l.info.ID); err == nil && l.lock == nil {
+	if err = checkID(l.info.ID); err == nil && l.lock.File == nil {
 		l.lock, err = l.store.lockThread(l.info.ID)
 	}
 	return err
@@ -230,8 +230,8 @@ func (l *Log) Close() (err error) {
 	l.store.mu.Lock()
 	delete(l.store.logs, l.info.ID)
 	l.store.mu.Unlock()
-	if l.lock != nil {
-		l.lock.release()
+	if l.lock.File != nil {
+		l.lock.unlock()
 	}
 	return err
 }

@@ -277,3 +277,15 @@ func TestTurnsOfOldAndOddFiles(t *testing.T) {
 	assert.Empty(t, entries)
 	assert.Equal(t, turns, allTurns(t, reading(t, NewStore(store.home), id)))
 }
+
+func TestLongThreadIsReadInOrder(t *testing.T) {
+	store := testStore(t)
+	var names string
+	for letter := 'Ā'; letter < 'Ā'+300; letter++ {
+		names += string(letter)
+	}
+	reader := reading(t, store, stored(t, store, names).ID)
+	require.Greater(t, reader.size, mapFrom)
+	assert.Equal(t, names, shown(t, reader))
+	assert.Equal(t, names, remembered(t, reader))
+}

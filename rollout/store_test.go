@@ -255,3 +255,15 @@ func TestWalkActionsSeesEachActionOnceWithItsSettings(t *testing.T) {
 	_, err = store.WalkActions(time.Now().Add(time.Hour), func(PastAction) { t.Error("an action is older than asked for") })
 	require.NoError(t, err)
 }
+
+func TestRevertCopiesTheTurnsThatCodexHasNotSeen(t *testing.T) {
+	store := testStore(t)
+	id, path := plant(t, store, time.Now(), Paginated, `event_msg {"type":"task_started","turn_id":"theirs"}`)
+	theirs, err := os.Stat(path)
+	require.NoError(t, err)
+	log := opened(t, store, id)
+	talk(log, "ax")
+	require.NoError(t, log.Revert("x"))
+	assert.Equal(t, &historyBase{id, 2, uint64(theirs.Size())}, metaOf(log.file).Base)
+	assert.Len(t, allTurns(t, reread(t, log)), 2)
+}

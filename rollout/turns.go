@@ -43,16 +43,18 @@ func (r *Reader) Turns(query TurnQuery) (page TurnPage, err error) {
 		return page, err
 	}
 	err = r.read(func(t *text, o *outline) error {
+		var spans []span
 		for s := range o.turnsFrom(t, from.turn, query.Descending) {
-			if len(page.Turns) == 0 {
+			if len(spans) == 0 {
 				page.Backwards = place{s.start, wholeTurn}.String()
-			} else if len(page.Turns) == query.Limit {
+			} else if len(spans) == query.Limit {
 				page.Next = place{s.start, wholeTurn}.String()
 				break
 			}
-			page.Turns = append(page.Turns, readTurn(t, o, s, query.View))
+			spans = append(spans, s)
 		}
-		return nil
+		page.Turns = make([]item.Turn, len(spans))
+		return t.each(len(spans), func(view *text, i int) { page.Turns[i] = readTurn(view, o, spans[i], query.View) })
 	})
 	return page, err
 }

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -78,19 +79,26 @@ func (l *Log) restate(t *text) {
 	}
 }
 
-// continueInNewFile undoes as Codex does in a paginated thread: a new file takes the old one, up
-// to the cut, as its base.
+// continueInNewFile undoes as Codex does in a paginated thread: a new file takes the old one as
+// its base. Codex shows only as much of a base as it has read itself, so the base ends where we
+// began to write, and what we wrote before the cut is copied.
 func (l *Log) continueInNewFile(t *text, o *outline, first span) error {
-	holder := t.parts[slices.IndexFunc(t.parts, func(p part) bool { return first.start < p.start+len(p.data) })]
-	ordinal, err := strconv.ParseUint(string(valueOf(t.at(first.start)).ordinal), 10, 64)
+	baseEnd := endOfCodexsPart(t, first.start)
+	holder := t.parts[slices.IndexFunc(t.parts, func(p part) bool { return baseEnd < p.start+len(p.data) })]
+	ordinal, err := strconv.ParseUint(string(valueOf(t.at(baseEnd)).ordinal), 10, 64)
 	stored := metaIn(t.parts[len(t.parts)-2].data) // the last part is what is pending
 	if err != nil || stored == nil {
 		return fmt.Errorf("%s is too damaged to be reverted; fork it before turn %s instead", l.file.path(), first.id)
 	}
-	stored.Base = &historyBase{holder.fileID, ordinal, uint64(first.start - holder.start)}
+	stored.Base = &historyBase{holder.fileID, ordinal, uint64(baseEnd - holder.start)}
 
 	next := &Log{paginated: true, ordinal: ordinal, Reader: Reader{info: l.info}}
 	next.add(time.Now(), metaType, stored)
+	for r := range t.forward(baseEnd, first.start) {
+		if r.kind != kindMeta {
+			next.addCopy(t, r)
+		}
+	}
 	next.addLate(t, o, first.start)
 	for r := range t.forward(first.start, t.size) {
 		if r.kind == kindDecision {
@@ -112,4 +120,17 @@ func (l *Log) continueInNewFile(t *text, o *outline, first span) error {
 	l.file, l.info.Path, l.size, l.ordinal, l.applied = f, f.path(), len(next.pending), next.ordinal, next.applied
 	l.pending, l.damaged = nil, nil
 	return nil
+}
+
+// endOfCodexsPart is the start of the first turn that we ran, or else limit.
+func endOfCodexsPart(t *text, limit int) int {
+	started := limit
+	for r := range t.forward(0, limit) {
+		if r.kind == kindStarted {
+			started = r.pos
+		} else if r.kind == kindContext && bytes.Contains(r.payload, []byte(`"appserver":`)) {
+			return started
+		}
+	}
+	return limit
 }
