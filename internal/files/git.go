@@ -31,6 +31,12 @@ func Git(cwd string) (sha, branch, originURL string) {
 	return repo.resolve(head), branch, withoutCredentials(originOf(config))
 }
 
+// InRepository reports whether dir is inside a Git checkout.
+func InRepository(dir string) bool {
+	_, found := findRepository(dir)
+	return found
+}
+
 func findRepository(dir string) (repository, bool) {
 	for {
 		gitDir := filepath.Join(dir, ".git")
