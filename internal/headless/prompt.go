@@ -1,0 +1,58 @@
+package headless
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	v2 "github.com/appserver/appserver/protocol/v2"
+)
+
+const maxPromptBytes = v2.MaxInputChars * utf8.UTFMax
+
+// Prompt joins the argument and what is piped in. Without an argument, or with "-", stdin is the
+// prompt. A nil stdin is not read.
+func Prompt(argument string, stdin io.Reader) (string, error) {
+	var piped []byte
+	if stdin != nil {
+		var err error
+		if piped, err = io.ReadAll(io.LimitReader(stdin, maxPromptBytes+1)); err != nil {
+			return "", fmt.Errorf("reading stdin: %w", err)
+		}
+	}
+	if len(piped) > maxPromptBytes {
+		return "", fmt.Errorf("stdin is too long: a prompt may have %d characters", v2.MaxInputChars)
+	}
+	if !utf8.Valid(piped) {
+		return "", errors.New("stdin is not UTF-8 text: convert it, for instance with iconv")
+	}
+	text := string(bytes.TrimPrefix(piped, []byte("\xef\xbb\xbf")))
+	switch given, blank := strings.TrimSpace(argument) != "" && argument != "-", strings.TrimSpace(text) == ""; {
+	case given && blank:
+		return argument, nil
+	case given:
+		return argument + "\n\n<stdin>\n" + strings.TrimSuffix(text, "\n") + "\n</stdin>", nil
+	case blank:
+		return "", errors.New("there is no prompt: give it as an argument or on stdin")
+	default:
+		return text, nil
+	}
+}
+
+// Printable writes out, as escapes, the characters that a terminal would obey.
+func Printable(text string) string {
+	var shown strings.Builder
+	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
+		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			shown.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			shown.WriteRune(r)
+		}
+	}
+	return shown.String()
+}
