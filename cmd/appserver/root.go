@@ -27,9 +27,7 @@ func rootCommand() *cobra.Command {
 	root.Use = "appserver"
 	root.Short = "A coding agent for editors and desktop clients, with an approval policy that you can read"
 	root.Long = root.Short + ".\n\nWith no subcommand it serves the Codex app-server protocol on stdin and stdout."
-	// Clients take the first version number for the Codex release.
-	root.Version = fmt.Sprintf("codex-cli %s protocol, appserver %s", v2.CodexRelease, version)
-	root.SetVersionTemplate("{{.Version}}\n")
+	addVersionFlag(root)
 	root.SilenceErrors, root.SilenceUsage = true, true
 
 	flags := root.PersistentFlags()
@@ -47,6 +45,19 @@ func rootCommand() *cobra.Command {
 		[]*cobra.Command{appServer}, chatCommands(g), execCommands(g), policyCommands(g), sandboxCommands(g), demoCommands(g),
 	)...)
 	return root
+}
+
+// addVersionFlag prints the Codex release first, since clients take the first number for that.
+// Cobra's own flag would need a template, and text/template makes the linker keep 3 MB of dead code.
+func addVersionFlag(root *cobra.Command) {
+	asked, serve := root.Flags().BoolP("version", "V", false, "print the version"), root.RunE
+	root.RunE = func(command *cobra.Command, args []string) error {
+		if !*asked {
+			return serve(command, args)
+		}
+		_, err := fmt.Fprintf(command.OutOrStdout(), "codex-cli %s protocol, appserver %s\n", v2.CodexRelease, version)
+		return err
+	}
 }
 
 // configOptions turns the flags into a layer. more overrides come last, and so win.
