@@ -24,12 +24,15 @@ func (t *Thread) Compact() (*Turn, error) {
 	return t.beginIdle(compactTurn, func(turn *Turn) error { return turn.compact("manual") })
 }
 
-func (turn *Turn) compactIfFull() error {
-	t := turn.thread
+func (t *Thread) isFull() bool {
 	state, history := t.snapshot(), t.history
 	limit := cmp.Or(state.config.ModelAutoCompactTokenLimit, state.usage.ContextWindow*compactAtPercent/100)
 	used := state.usage.Last.Total + estimateTokens(history.entries[history.counted:])
-	if len(history.entries) == 0 || !state.overflowed && (limit <= 0 || used < limit) {
+	return len(history.entries) > 0 && (state.overflowed || limit > 0 && used >= limit)
+}
+
+func (turn *Turn) compactIfFull() error {
+	if !turn.thread.isFull() {
 		return nil
 	}
 	return turn.compact("auto")

@@ -15,8 +15,8 @@ import (
 	"github.com/appserver/appserver/internal/model"
 )
 
-// converse is the agent loop: ask the model, run its calls, and repeat until it has no more.
-func (turn *Turn) converse() error {
+// openAndConverse is converse for a turn whose prompt must first get past hooks or a compaction.
+func (turn *Turn) openAndConverse() error {
 	t, ctx, hooks := turn.thread, turn.ctx, scope{turn.thread, turn}
 	if source := t.startSource; source != "" {
 		t.startSource = ""
@@ -31,6 +31,12 @@ func (turn *Turn) converse() error {
 	if !turn.receive(ctx) {
 		return nil
 	}
+	return turn.converse()
+}
+
+// converse is the agent loop: ask the model, run its calls, and repeat until it has no more.
+func (turn *Turn) converse() error {
+	t, ctx, hooks := turn.thread, turn.ctx, scope{turn.thread, turn}
 	for sentBack := false; ; {
 		called, err := turn.step(t.history, "")
 		if err != nil {

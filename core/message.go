@@ -66,11 +66,17 @@ func (t *Thread) Begin(prompt Prompt) (*Turn, error) {
 }
 
 func (t *Thread) beginWith(incoming *message, change item.SettingsChange, outputSchema jsonx.Raw) (*Turn, error) {
-	return t.begin(regularTurn, change, func(turn *Turn) error {
-		turn.outputSchema, turn.work, turn.inbox = outputSchema, turn.converse, []*message{incoming}
-		turn.prompted = incoming.shown != nil
-		turn.accept(incoming)
-		return nil
+	return t.begin(regularTurn, change, func(turn *Turn) {
+		turn.outputSchema, turn.inbox, turn.prompted = outputSchema, []*message{incoming}, incoming.shown != nil
+		if t.startSource != "" && turn.hooks.Has(hook.SessionStart) || turn.hooks.Has(hook.UserPromptSubmit) || t.isFull() {
+			turn.accept(incoming)
+			turn.work = turn.openAndConverse
+			return
+		}
+		// Nothing slow comes first, so the model's copy of the prompt is stored before the answer too.
+		t.startSource, turn.work = "", turn.converse
+		turn.brief(t.history, t.Regime())
+		turn.receive(turn.ctx)
 	})
 }
 
@@ -150,17 +156,19 @@ func (turn *Turn) receive(ctx context.Context) (received bool) {
 	turn.inbox = nil
 	t.mu.Unlock()
 	for _, incoming := range inbox {
-		if shown := incoming.shown; shown != nil && !incoming.stored {
-			if (scope{t, turn}).RunHooks(ctx, hook.Input{Event: hook.UserPromptSubmit, Prompt: item.TextOf(shown.Content)}).Block {
-				continue
-			}
-			t.log.Item(turn.id, shown)
+		shown := incoming.shown
+		unstored := shown != nil && !incoming.stored
+		if unstored && (scope{t, turn}).RunHooks(ctx, hook.Input{Event: hook.UserPromptSubmit, Prompt: item.TextOf(shown.Content)}).Block {
+			continue
 		}
 		t.history.add(turn, incoming.entries...)
-		if received = true; incoming.shown != nil {
-			turn.attachSkills(incoming.shown.Content)
+		if unstored {
+			t.log.Item(turn.id, shown)
+		}
+		if received = true; shown != nil {
+			turn.attachSkills(shown.Content)
 			turn.flush()
-			turn.present(incoming.shown)
+			turn.present(shown)
 		}
 	}
 	return received

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,8 +52,11 @@ type Turn struct {
 	work      func() error
 	// beside counts the user's own commands that run during the turn, which waits for them.
 	beside sync.WaitGroup
-	// prelude announces what came with the turn's beginning.
-	prelude func()
+	// While the turn is being prepared its events are held, to follow its announcement.
+	preparing bool
+	held      []event.Event
+	// changed is the setup that came with the turn, if it is a new one.
+	changed *setup
 
 	hooks        *hook.Set
 	skills       []instructions.Skill
@@ -101,7 +105,7 @@ func (turn *Turn) isOpen() bool { return turn != nil && turn.phase == running &&
 
 // begin stores a new turn under the changed settings, with whatever prepare adds to it. The caller
 // holds control, and no turn is running.
-func (t *Thread) begin(kind turnKind, change item.SettingsChange, prepare func(*Turn) error) (*Turn, error) {
+func (t *Thread) begin(kind turnKind, change item.SettingsChange, prepare func(*Turn)) (*Turn, error) {
 	next, err := t.amend(change)
 	if err != nil {
 		return nil, err
@@ -113,17 +117,14 @@ func (t *Thread) begin(kind turnKind, change item.SettingsChange, prepare func(*
 	turn.ctx, turn.cancel = context.WithCancelCause(context.Background())
 	turn.kit = t.tools.Kit(scope{t, turn})
 	turn.skills, _ = t.manager.Skills(t.manager.regimes.For(next.config, next.settings))
-	changed := t.swap(next)
-	turn.prelude = func() {
-		if changed {
-			t.announceChange(next)
-		}
+	if t.swap(next) {
+		turn.changed = next
 	}
 	t.log.TurnStarted(turn.Info(), t.manager.contextWindow(next.config, next.settings), next.settings)
-	if err = prepare(turn); err == nil {
-		err = t.log.Flush()
-	}
-	if err != nil {
+	turn.preparing = true
+	prepare(turn)
+	turn.preparing = false
+	if err := cmp.Or(t.log.Flush(), context.Cause(turn.ctx)); err != nil {
 		turn.cancel(err)
 		t.log.TurnEnded(item.Turn{ID: turn.id, Status: item.TurnFailed, Error: asTurnError(err), StartedAt: turn.startedAt, CompletedAt: time.Now()})
 		return nil, fmt.Errorf("the turn could not be stored: %w", err)
@@ -141,9 +142,8 @@ func (t *Thread) beginIdle(kind turnKind, work func(*Turn) error) (*Turn, error)
 	if err := t.requireIdle(); err != nil {
 		return nil, err
 	}
-	return t.begin(kind, item.SettingsChange{}, func(turn *Turn) error {
+	return t.begin(kind, item.SettingsChange{}, func(turn *Turn) {
 		turn.work = func() error { return work(turn) }
-		return nil
 	})
 }
 
@@ -165,13 +165,25 @@ func (turn *Turn) errExpected(id string) error {
 	return fmt.Errorf("%w %s but found %s", ErrWrongTurn, id, turn.id)
 }
 
-func (turn *Turn) emit(e event.Event) { turn.thread.audience.Notify(turn.id, e) }
+func (turn *Turn) emit(e event.Event) {
+	if turn.preparing {
+		turn.held = append(turn.held, e)
+	} else {
+		turn.thread.audience.Notify(turn.id, e)
+	}
+}
 
 func (turn *Turn) run(work func() error) {
 	t := turn.thread
-	turn.prelude()
+	if turn.changed != nil {
+		t.announceChange(turn.changed)
+	}
 	t.announceStatus()
 	turn.emit(event.TurnStarted{Turn: turn.Info()})
+	for _, e := range turn.held {
+		turn.emit(e)
+	}
+	turn.held = nil
 	err := work()
 	if cause := context.Cause(turn.ctx); cause != nil {
 		err = cause
