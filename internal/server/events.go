@@ -19,6 +19,7 @@ func (a *audience) Notify(turnID string, e event.Event) {
 		notify(a, v2.TurnStarted, &v2.TurnStartedNotification{ThreadID: id, Turn: v2.TurnFrom(e.Turn, v2.ItemsNotLoaded)})
 	case event.TurnEnded:
 		notify(a, v2.TurnCompleted, &v2.TurnCompletedNotification{ThreadID: id, Turn: v2.TurnFrom(e.Turn, v2.ItemsSummary)})
+		a.server.announceReadState(id)
 	case event.Status:
 		notify(a.server, v2.ThreadStatusChanged, &v2.ThreadStatusChangedNotification{ThreadID: id, Status: statusFrom(e)})
 	case event.Recorded:
