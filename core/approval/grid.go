@@ -28,17 +28,24 @@ type Case struct {
 	lesson string
 }
 
+// Case is the usual row for a category: it asks under every policy that can.
+func (c *Category) Case(name string) *Case {
+	return &Case{Name: name, Category: c, untrusted: Ask, onRequest: Ask, granular: Ask, never: Refuse}
+}
+
 var nothingToLeave = map[Mode]Decision{ModeOnRequest: Run, ModeGranular: Run}
 
 // The grid.
 var (
+	ForcedRemoval = SandboxApproval.Case("a forced removal")
+	RulePrompt    = Rules.Case("an action that a rule asks about")
+	SkillScript   = SkillApproval.Case("a question raised by a skill's script")
+	EditOutside   = SandboxApproval.Case("an edit outside the writable folders")
+	Elicitation   = MCPElicitations.Case("a form from an MCP server")
+
 	OrdinaryCommand = &Case{
 		Name:      "an ordinary command",
 		untrusted: Ask, onRequest: Run, granular: Run, never: Run,
-	}
-	ForcedRemoval = &Case{
-		Name: "a forced removal", Category: SandboxApproval,
-		untrusted: Ask, onRequest: Ask, granular: Ask, never: Refuse,
 	}
 	Escalation = &Case{
 		Name: "a request to leave the sandbox", Category: SandboxApproval,
@@ -58,21 +65,9 @@ var (
 		Name: "a retry outside the sandbox", Category: SandboxApproval,
 		untrusted: Ask, onRequest: Refuse, granular: Ask, never: Refuse,
 	}
-	RulePrompt = &Case{
-		Name: "an action that a rule asks about", Category: Rules,
-		untrusted: Ask, onRequest: Ask, granular: Ask, never: Refuse,
-	}
-	SkillScript = &Case{
-		Name: "a question raised by a skill's script", Category: SkillApproval,
-		untrusted: Ask, onRequest: Ask, granular: Ask, never: Refuse,
-	}
 	EditInside = &Case{
 		Name:      "an edit inside the writable folders",
 		untrusted: Ask, onRequest: Run, granular: Run, never: Run,
-	}
-	EditOutside = &Case{
-		Name: "an edit outside the writable folders", Category: SandboxApproval,
-		untrusted: Ask, onRequest: Ask, granular: Ask, never: Refuse,
 	}
 	PermissionRequest = &Case{
 		Name: "a request for wider access", Category: RequestPermissions,
@@ -83,10 +78,6 @@ var (
 	MCPCall = &Case{
 		Name: "an MCP tool that is not read-only", Category: MCPElicitations,
 		untrusted: Ask, onRequest: Ask, granular: Ask, never: Refuse, unconfined: map[Mode]Decision{ModeNever: Run},
-	}
-	Elicitation = &Case{
-		Name: "a form from an MCP server", Category: MCPElicitations,
-		untrusted: Ask, onRequest: Ask, granular: Ask, never: Refuse,
 	}
 	AllowlistMiss = &Case{
 		Name: "a host that is not on the allowlist", Category: NetworkApproval,
