@@ -25,28 +25,34 @@ type PastAction struct {
 
 // WalkActions visits the actions of every stored thread, live or archived, from since on: our
 // decision records, and the tool calls of turns that Codex ran. What a fork inherited counts only
-// for its source. It holds one thread at a time, and returns how many could not be read.
-func (s *Store) WalkActions(since time.Time, visit func(PastAction)) (unreadable int, err error) {
+// for its source. It holds one thread at a time, tells progress of each that is done, and returns
+// how many could not be read.
+func (s *Store) WalkActions(since time.Time, visit func(PastAction), progress func(done, total int)) (unreadable int, err error) {
+	var files []file
 	for _, archived := range []bool{false, true} {
-		err = s.catalog.threads(archived, func(_, current file) bool {
-			t := &text{}
-			failure := t.use(func() error {
-				err := s.load(t, current, wholeFile, 0)
-				if err == nil && !t.modified.Add(coarseTick).Before(since) {
-					walkThread(t, current.thread(), since, visit)
-				}
-				return err
-			})
-			if failure != nil {
-				unreadable++
-			}
+		err := s.catalog.threads(archived, func(_, current file) bool {
+			files = append(files, current)
 			return true
 		})
 		if err != nil {
-			break
+			return 0, err
 		}
 	}
-	return unreadable, err
+	for i, current := range files {
+		t := &text{}
+		failure := t.use(func() error {
+			err := s.load(t, current, wholeFile, 0)
+			if err == nil && !t.modified.Add(coarseTick).Before(since) {
+				walkThread(t, current.thread(), since, visit)
+			}
+			return err
+		})
+		if failure != nil {
+			unreadable++
+		}
+		progress(i+1, len(files))
+	}
+	return unreadable, nil
 }
 
 func walkThread(t *text, id string, since time.Time, visit func(PastAction)) {

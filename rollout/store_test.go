@@ -242,7 +242,7 @@ func TestWalkActionsSeesEachActionOnceWithItsSettings(t *testing.T) {
 	_, err = store.WalkActions(time.Time{}, func(past PastAction) {
 		assert.NotEqual(t, fork.Info().ID, past.ThreadID)
 		actions, modes = append(actions, past.Action), append(modes, past.Settings.Policy.Mode)
-	})
+	}, func(int, int) {})
 	require.NoError(t, err)
 	assert.Equal(t, []approval.Action{
 		{Type: approval.ActionCommand, Command: "ls", Cwd: "/w/sub", Escalate: true},
@@ -252,7 +252,7 @@ func TestWalkActionsSeesEachActionOnceWithItsSettings(t *testing.T) {
 		{Type: approval.ActionCommand, Command: "make"},
 	}, actions)
 	assert.Equal(t, []approval.Mode{approval.ModeNever, approval.ModeOnRequest}, slices.Compact(modes))
-	_, err = store.WalkActions(time.Now().Add(time.Hour), func(PastAction) { t.Error("an action is older than asked for") })
+	_, err = store.WalkActions(time.Now().Add(time.Hour), func(PastAction) { t.Error("an action is older than asked for") }, func(int, int) {})
 	require.NoError(t, err)
 }
 
