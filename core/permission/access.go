@@ -18,7 +18,16 @@ func (p *Plan) CanRead(path string) bool {
 // CanWrite reports whether a command under the plan could write path. Of a writable and a
 // read-only folder that both hold it, the deeper one decides.
 func (p *Plan) CanWrite(path string) bool {
-	r, target := p.Resolved(), Resolve(path)
+	r := p.Resolved()
+	return r.CanWrite(path)
+}
+
+// CanRead is Plan.CanRead for a caller with many paths to ask about.
+func (r *Resolved) CanRead(path string) bool { return !r.hides(path, Resolve(path)) }
+
+// CanWrite is Plan.CanWrite for a caller with many paths to ask about.
+func (r *Resolved) CanWrite(path string) bool {
+	target := Resolve(path)
 	return deepest(target, r.Writable) > deepest(target, r.ReadOnly) &&
 		!r.hides(path, target) && !matches(r.Write, path, target)
 }

@@ -156,8 +156,7 @@ func (j *judgement) consult(grants *Grants) bool {
 func (j *judgement) command() {
 	r, action := j.regime, j.request.Action
 	script, cwd := j.request.script(), r.Absolute(action.Cwd)
-	workspace := r.workspacePlan()
-	match := r.Rules.Command(script, cwd, workspace.CanWrite)
+	match := r.Rules.Command(script, cwd, r.couldPlant)
 	allowed := j.heed(match)
 	switch {
 	case j.Decision == approval.Refuse, j.request.Typed:
@@ -191,7 +190,7 @@ func (j *judgement) command() {
 
 func (j *judgement) fileChange() {
 	r := j.regime
-	plan := r.editPlan()
+	plan := r.edits()
 	var inside, outside bool
 	for _, path := range j.request.Action.Paths {
 		path = r.Absolute(path)

@@ -3,6 +3,7 @@ package review
 import (
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/appserver/appserver/core/approval"
 	"github.com/appserver/appserver/core/config"
@@ -11,7 +12,8 @@ import (
 	"github.com/appserver/appserver/core/permission"
 )
 
-// Regime is all that decides what may happen at one moment: settings, configuration and rules.
+// Regime is all that decides what may happen at one moment: settings, configuration and rules. It
+// looks a path up on disk only once, so each action that is to run takes a new one.
 type Regime struct {
 	Settings item.Settings
 	Config   *config.Config
@@ -23,7 +25,14 @@ type Regime struct {
 	Skills []string
 
 	denials permission.Denials
+	// workspace and edits are workspacePlan and editPlan, with their links followed.
+	workspace, edits func() *permission.Resolved
+	mu               sync.Mutex
+	plantable        map[string]bool
 }
+
+// maxPlantable bounds the paths that a regime remembers.
+const maxPlantable = 256
 
 // Regimes makes regimes, and compiles rules only when they have changed. It is safe for concurrent use.
 type Regimes struct {
@@ -38,6 +47,7 @@ type Regimes struct {
 // For reads the rules as they are now. The caller may fill in Extra and Skills.
 func (rs *Regimes) For(cfg *config.Config, settings item.Settings) *Regime {
 	r := &Regime{Settings: settings, Config: cfg, Network: cfg.Network(settings.Sandbox)}
+	r.workspace, r.edits = resolveOnce(r.workspacePlan), resolveOnce(r.editPlan)
 	sources := ruleSources(cfg, r.Network)
 	sources.Files = rs.RuleFiles
 	r.Rules = rs.cache.Load(sources)
@@ -47,6 +57,13 @@ func (rs *Regimes) For(cfg *config.Config, settings item.Settings) *Regime {
 		r.denials.ReadOnly = []string{cfg.Home}
 	}
 	return r
+}
+
+func resolveOnce(makePlan func() permission.Plan) func() *permission.Resolved {
+	return sync.OnceValue(func() *permission.Resolved {
+		plan := makePlan()
+		return new(plan.Resolved())
+	})
 }
 
 func ruleSources(cfg *config.Config, network *config.Network) execpolicy.Sources {
@@ -117,6 +134,21 @@ func (r *Regime) workspacePlan() permission.Plan {
 		sandbox = r.Config.SandboxFor(permission.WorkspaceWrite)
 	}
 	return sandbox.Plan(r.Settings.Cwd, r.Extra, r.denials, false)
+}
+
+// couldPlant reports whether workspacePlan can write a program or one of the folders above it.
+func (r *Regime) couldPlant(path string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	writable, known := r.plantable[path]
+	if !known {
+		if r.plantable == nil || len(r.plantable) == maxPlantable {
+			r.plantable = map[string]bool{}
+		}
+		writable = r.workspace().CanWrite(path)
+		r.plantable[path] = writable
+	}
+	return writable
 }
 
 // editPlan says which edits count as inside.
