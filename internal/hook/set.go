@@ -38,7 +38,11 @@ type origin struct {
 func (s *Set) List() []*Hook { return s.hooks }
 
 // Problem says why a file, or a hook in it, was skipped.
-type Problem struct{ Path, Message string }
+type Problem struct {
+	Path, Message string
+	// Line is 0 where it is not known.
+	Line int
+}
 
 func (p Problem) String() string { return p.Path + ": " + p.Message }
 
@@ -51,7 +55,7 @@ func (s *Set) Has(event Event) bool {
 }
 
 func (s *Set) warn(from origin, format string, args ...any) {
-	s.problems = append(s.problems, Problem{from.path, fmt.Sprintf(format, args...)})
+	s.problems = append(s.problems, Problem{Path: from.path, Message: fmt.Sprintf(format, args...)})
 }
 
 // addFile adds a hooks.json, if there is one.
@@ -64,7 +68,8 @@ func (s *Set) addFile(from origin) {
 		err = s.addJSON(from, data)
 	}
 	if err != nil {
-		s.warn(from, "no hooks loaded: %v", err)
+		line := jsonx.LineOf(bytes.TrimPrefix(data, []byte(byteOrderMark)), err)
+		s.problems = append(s.problems, Problem{from.path, fmt.Sprintf("no hooks loaded: %v", err), line})
 	}
 }
 
