@@ -55,6 +55,8 @@ type Options struct {
 	NewAudience func(threadID string) Audience
 	// Secrets are the server's own sockets and token files, which no sandboxed command may reach.
 	Secrets []string
+	// RuleFiles are added to the configured rules, to see what they would do. Never run a thread on them.
+	RuleFiles []string
 }
 
 // Manager holds the loaded threads of one home. It is safe for concurrent use.
@@ -81,7 +83,7 @@ func NewManager(options Options) *Manager {
 		Options:  options,
 		Store:    rollout.NewStore(options.Config.Home()),
 		Launcher: sandbox.NewLauncher(),
-		regimes:  &review.Regimes{Secrets: options.Secrets},
+		regimes:  &review.Regimes{Secrets: options.Secrets, RuleFiles: options.RuleFiles},
 		threads:  map[string]*Thread{},
 	}
 }

@@ -209,9 +209,9 @@ func (m *Manager) ConfigWarnings(cfg *config.Config) []event.ConfigWarning {
 	for _, w := range cfg.Warnings {
 		warnings = append(warnings, event.ConfigWarning{Summary: w.Summary, Details: w.Details, Path: w.Path, Line: w.Line, Column: w.Column})
 	}
-	for _, problem := range m.regimes.For(cfg, cfg.Settings(cfg.Cwd)).Rules.Problems {
+	for _, problem := range m.RuleProblems(cfg) {
 		warnings = append(warnings, event.ConfigWarning{
-			Summary: fmt.Sprintf("%s:%d: %s", problem.Source.Path, problem.Source.Line, problem.Message),
+			Summary: fmt.Sprintf("%s: %s", problem.Source, problem.Message),
 			Path:    problem.Source.Path, Line: problem.Source.Line,
 		})
 	}

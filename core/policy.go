@@ -6,7 +6,11 @@ import (
 	"slices"
 
 	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/core/config"
+	"github.com/appserver/appserver/core/execpolicy"
+	"github.com/appserver/appserver/core/item"
 	"github.com/appserver/appserver/core/review"
+	"github.com/appserver/appserver/internal/jsonx"
 )
 
 // Explain says what would become of an action in this thread. It runs nothing.
@@ -38,6 +42,46 @@ func (m *Manager) RegimeOf(threadID string) (*review.Regime, error) {
 		return nil, err
 	}
 	return m.regime(s), nil
+}
+
+// RegimeUnder is what a thread with these stored settings would run under today, with the policy
+// and the sandbox of the command line in place of its own. A *config.NotAllowedError says that the
+// requirements would not let it start.
+func (m *Manager) RegimeUnder(own item.Settings) (*review.Regime, error) {
+	cfg, err := m.Config.Load(own.Cwd, nil)
+	if err != nil {
+		return nil, err
+	}
+	chosen := commandLineKeys(cfg)
+	s := &setup{config: cfg, settings: inherit(own, cfg.Settings(own.Cwd), chosen)}
+	switch sandbox := &s.settings.Sandbox; {
+	case sandbox.Profile != "" && chosen["permissions"] != nil:
+		if current, err := cfg.SandboxForProfile(sandbox.Profile); err == nil {
+			*sandbox = current
+		}
+	case sandbox.Profile == "" && chosen["sandbox_workspace_write"] != nil:
+		*sandbox = cfg.SandboxFor(sandbox.Mode)
+	}
+	if err := s.constrain(); err != nil {
+		return nil, err
+	}
+	return m.regime(s), nil
+}
+
+// RuleProblems are the mistakes in the rules of a configuration.
+func (m *Manager) RuleProblems(cfg *config.Config) []execpolicy.Problem {
+	return m.regimes.For(cfg, cfg.Settings(cfg.Cwd)).Rules.Problems
+}
+
+// commandLineKeys are the top keys that flags set, by themselves or by choosing a profile.
+func commandLineKeys(cfg *config.Config) map[string]jsonx.Raw {
+	keys := map[string]jsonx.Raw{}
+	for _, layer := range slices.Backward(cfg.Layers) {
+		if layer.Kind == config.LayerFlags || layer.Profile != "" && keys["profile"] != nil {
+			_ = jsonx.Unmarshal(layer.JSON(), &keys) // a layer is a table
+		}
+	}
+	return keys
 }
 
 // Grants lists what a thread remembers, and then what is saved for all threads.

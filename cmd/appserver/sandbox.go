@@ -1,5 +1,43 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"os"
 
-func sandboxCommands(*globals) []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/appserver/appserver/core/permission"
+	"github.com/appserver/appserver/internal/console"
+	"github.com/appserver/appserver/internal/doctor"
+	"github.com/appserver/appserver/internal/policycli"
+)
+
+// notStarted is what env and timeout exit with when the failure is their own.
+const notStarted = 125
+
+func sandboxCommands(g *globals) []*cobra.Command {
+	installed := &trial{globals: g}
+	check := &cobra.Command{Use: "doctor", Short: "Check the configuration, the provider's key and the sandbox"}
+	return []*cobra.Command{sandboxCommand(installed), examining(check, installed, doctor.All)}
+}
+
+func sandboxCommand(installed *trial) *cobra.Command {
+	command := &cobra.Command{
+		Use:     "sandbox [flags] -- COMMAND [ARG...]",
+		Short:   "Run one command under the configured sandbox",
+		Example: "  appserver sandbox -s workspace-write -- make test",
+		Args:    cobra.MinimumNArgs(1),
+	}
+	flags := command.Flags()
+	flags.SetInterspersed(false)
+	mode := flags.StringP("sandbox", "s", "", "use this `MODE`: read-only, workspace-write or danger-full-access")
+	cwd := flags.StringP("cd", "C", "", "work in this `DIR`")
+	command.RunE = func(_ *cobra.Command, argv []string) error {
+		code, err := policycli.Confine(installed.manager(), *cwd, permission.Mode(*mode), argv)
+		if err != nil {
+			console.New(os.Stderr).Line(console.Plain.Of("appserver: %v", err))
+			code = notStarted
+		}
+		return exitCode(code)
+	}
+	return command
+}

@@ -1,6 +1,10 @@
 package approval
 
-import "time"
+import (
+	"cmp"
+	"fmt"
+	"time"
+)
 
 // ActionType tells the kinds of Action apart.
 type ActionType string
@@ -84,4 +88,12 @@ type Record struct {
 type Source struct {
 	Path string
 	Line int
+}
+
+// String is PATH:LINE, as far as they are known.
+func (s Source) String() string {
+	if s.Line == 0 {
+		return cmp.Or(s.Path, "config override")
+	}
+	return fmt.Sprintf("%s:%d", s.Path, s.Line)
 }

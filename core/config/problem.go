@@ -36,6 +36,8 @@ type Warning struct {
 	Summary, Details string
 	Path             string
 	Line, Column     int
+	// Unloaded marks a whole file that was passed over, with the bans that it may hold.
+	Unloaded bool
 }
 
 func warningAbout(err error, summary string) Warning {
