@@ -83,6 +83,8 @@ func (s scope) AskGuardian(ctx context.Context, request *review.Request) (allowe
 	verdict, err := s.consultGuardian(ctx, request)
 	report.CompletedAt, report.Risk, report.Authorization, report.Rationale = time.Now(), verdict.Risk, verdict.Authorization, verdict.Rationale
 	switch {
+	case err != nil && ctx.Err() != nil:
+		report.Status, report.Rationale = "aborted", "The turn ended first."
 	case err != nil:
 		report.Status, report.Rationale = "aborted", "No verdict, so the user is asked: "+err.Error()
 	case verdict.Allowed:

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/appserver/appserver/core/approval"
@@ -36,8 +37,8 @@ type Grant struct {
 
 	extra        permission.Extra
 	server, tool string
-	// once ends the grant at its first use, and turn at the end of the turn.
-	once, turn bool
+	// turn ends the grant with the turn.
+	turn bool
 }
 
 // Grants are the answers that one loaded thread remembers. The policy is no part of their keys.
@@ -101,11 +102,10 @@ func (g *Grants) index(id string) int {
 	return slices.IndexFunc(g.held, func(held Grant) bool { return held.ID == id })
 }
 
-func (g *Grants) covers(regime *Regime, request *Request) bool {
+func (g *Grants) holds(needed ...Grant) bool {
 	if g == nil {
 		return false
 	}
-	needed := grantsFor(regime, request)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return len(needed) > 0 && !slices.ContainsFunc(needed, func(grant Grant) bool { return g.index(grant.ID) < 0 })
@@ -116,32 +116,39 @@ func (g *Grants) add(grant Grant) {
 	defer g.mu.Unlock()
 	if i := g.index(grant.ID); i < 0 {
 		g.held = append(g.held, grant)
-	} else if !grant.once && !grant.turn {
+	} else if !grant.turn {
 		g.held[i] = grant
 	}
 }
 
-func (g *Grants) remember(regime *Regime, request *Request, once bool) {
+func (g *Grants) remember(regime *Regime, request *Request) {
 	for _, grant := range grantsFor(regime, request) {
-		grant.once = once
 		g.add(grant)
 	}
 }
 
-// Overrule lets a request that the Guardian denied through, once, if it is made again. It returns
-// what that covers.
-func (g *Grants) Overrule(regime *Regime, request *Request) (subjects []string) {
-	g.remember(regime, request, true)
-	for _, grant := range grantsFor(regime, request) {
-		subjects = append(subjects, grant.Subject)
+// overruling is the grant for one use of exactly this request. Unlike a lasting grant, it is bound
+// to a call's arguments and a patch's content.
+func overruling(regime *Regime, request *Request) Grant {
+	arguments := request.Arguments.Clone()
+	_ = arguments.Compact() // what does not parse is compared as it is
+	key := fmt.Sprintf("once %q %q", string(arguments), fmt.Sprint(request.Changes))
+	var last Grant
+	var subjects []string
+	for _, last = range grantsFor(regime, request) {
+		key, subjects = key+last.ID, append(subjects, last.Subject)
 	}
-	return subjects
+	grant := newGrant(last.Kind, key, strings.Join(subjects, ", "))
+	grant.Host = last.Host
+	return grant
 }
 
-func (g *Grants) spend(regime *Regime, request *Request) {
-	for _, used := range grantsFor(regime, request) {
-		g.remove(func(held Grant) bool { return held.once && held.ID == used.ID })
-	}
+// Overrule lets a request that the Guardian denied through, once, if it is made again. It returns
+// what that covers.
+func (g *Grants) Overrule(regime *Regime, request *Request) (subject string) {
+	grant := overruling(regime, request)
+	g.add(grant)
+	return grant.Subject
 }
 
 // widen keeps the answer to a request for wider access. Any other request leaves nothing.

@@ -28,6 +28,8 @@ type Verdict struct {
 	ruleReason string
 	// unrememberable marks a question that must be asked every time.
 	unrememberable bool
+	// spends is the id of the grant that lets the action through, if that holds only once.
+	spends string
 }
 
 // Step is one check on the way to a verdict.
@@ -61,7 +63,7 @@ func (r *Regime) Judge(request *Request, grants *Grants) Verdict {
 		j.refuse(approval.ByPolicy, fmt.Sprintf("%q is not a kind of action", request.Action.Type))
 	}
 	// A refusal comes before the grants: switching to a stricter policy is not undone by old answers.
-	if j.Decision == approval.Ask && !j.unrememberable {
+	if j.Decision == approval.Ask {
 		j.consult(grants)
 	}
 	return j.Verdict
@@ -144,11 +146,15 @@ func (j *judgement) heed(match execpolicy.Match) (allowed bool) {
 }
 
 func (j *judgement) consult(grants *Grants) bool {
-	if !grants.covers(j.regime, j.request) {
+	if !j.unrememberable && grants.holds(grantsFor(j.regime, j.request)...) {
+		j.note("grants", "run: it was approved earlier in this thread")
+	} else if once := overruling(j.regime, j.request); grants.holds(once) {
+		j.note("grants", "run: the user has overruled the Guardian, for one try")
+		j.spends = once.ID
+	} else {
 		j.note("grants", "nothing that was approved earlier covers it")
 		return false
 	}
-	j.note("grants", "run: it was approved earlier in this thread")
 	j.Decision, j.DecidedBy, j.Reason = approval.Run, approval.ByGrant, ""
 	return true
 }

@@ -56,11 +56,11 @@ func (p *Pipeline) Review(ctx context.Context, court Court, request *Request) Ou
 	default:
 		outcome = p.ask(ctx, court, request)
 	}
-	if ctx.Err() != nil {
+	// A listed host stays open to a background command, however the turn ends.
+	if ctx.Err() != nil && (question != nil || request.Action.Type != approval.ActionNetwork) {
 		outcome.Allowed, outcome.Refusal = false, cmp.Or(outcome.Refusal, "the turn was interrupted")
 	}
 	if outcome.Allowed && outcome.DecidedBy == approval.ByGrant {
-		p.Grants.spend(outcome.Regime, request)
 		p.Grants.widen(request, outcome.Granted, false)
 	}
 	if request.Action.Type != approval.ActionPermissions {
@@ -79,6 +79,8 @@ func (p *Pipeline) judge(court Court, request *Request) (Outcome, *Question) {
 	verdict := regime.Judge(request, &p.Grants)
 	outcome := Outcome{Sandboxed: verdict.Sandboxed, DecidedBy: verdict.DecidedBy, Regime: regime}
 	switch {
+	case verdict.spends != "" && !p.Grants.Revoke(verdict.spends):
+		return p.judge(court, request) // a call beside this one got there first
 	case verdict.Decision == approval.Run:
 		outcome.Allowed, outcome.Granted = true, request.Permissions
 	case verdict.Decision == approval.Refuse:
@@ -147,6 +149,9 @@ func (p *Pipeline) ask(ctx context.Context, court Court, request *Request) Outco
 			return settle(approval.ByGuardian, allowed, "the automatic reviewer denied it: "+rationale)
 		}
 	}
+	if ctx.Err() != nil {
+		return outcome
+	}
 	answer := court.AskUser(ctx, question)
 	if ctx.Err() != nil {
 		return outcome
@@ -168,7 +173,7 @@ func (p *Pipeline) apply(court Court, question *Question, answer Answer, outcome
 			outcome.Granted = answer.Granted.Within(question.Permissions)
 			p.Grants.widen(question.Request, outcome.Granted, choice == AcceptForSession)
 		} else if choice == AcceptForSession {
-			p.Grants.remember(outcome.Regime, question.Request, false)
+			p.Grants.remember(outcome.Regime, question.Request)
 		}
 	case Cancel:
 		court.Interrupt()
