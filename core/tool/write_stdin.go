@@ -88,18 +88,33 @@ func typeIntoCommand(ctx context.Context, c *call) ([]item.Part, error) {
 		c.Terminals.forget(term)
 	}
 	// This is the rest of a command's output, so the hooks that guard that must see it.
-	c.tool = &definition{hookName: "Bash", toHook: func(*call) jsonx.Raw {
-		return jsonx.MustMarshal(commandInput{Command: term.request.Action.Command})
-	}}
+	c.tool = seenAsCommand(term.request.Action.Command)
 	return report.parts(arguments.limit(c.host.Regime())), nil
 }
 
-// reviewTyping holds what is typed into a shell to the rules, so that a ban is not dodged by typing it.
+// seenAsCommand shows hooks a script in place of the call.
+func seenAsCommand(script string) *definition {
+	return &definition{
+		hookName: "Bash", reviewed: true,
+		toHook:   func(*call) jsonx.Raw { return jsonx.MustMarshal(commandInput{Command: script}) },
+		fromHook: func(*call, jsonx.Raw) error { return errors.New("typed text cannot be rewritten: use exec_command") },
+	}
+}
+
+// reviewTyping holds what is typed into a shell to the hooks and the rules, so that a ban is not
+// dodged by typing it.
 func (c *call) reviewTyping(ctx context.Context, term *terminal, chars string) (refusal string) {
 	if c.hookReason == "" && !term.request.Script.ReadsCommands() {
 		return ""
 	}
 	typed := term.typed + chars
+	if term.request.Script.ReadsCommands() {
+		asCommand := &call{Kit: c.Kit, Call: c.Call, tool: seenAsCommand(typed), hookReason: c.hookReason}
+		if refusal := asCommand.before(ctx); refusal != "" {
+			return refusal
+		}
+		c = asCommand
+	}
 	outcome := c.review(ctx, &review.Request{
 		Action:  approval.Action{Type: approval.ActionCommand, Command: typed, Cwd: term.started.Cwd},
 		Command: &item.Command{Header: term.started.Header, Argv: []string{UserShell(), "-c", typed}, Cwd: term.started.Cwd},
