@@ -28,6 +28,8 @@ func (turn *Turn) openAndConverse() error {
 		return err
 	}
 	turn.brief(t.history, t.Regime())
+	// SessionStart runs once, so what it said is kept even if this prompt is refused.
+	turn.addHookContext(t.history)
 	if !turn.receive(ctx) {
 		return nil
 	}
@@ -85,11 +87,8 @@ func (turn *Turn) endUnlessSteered() bool {
 	return turn.phase == ending
 }
 
-// step gets one response and answers its calls. task, if set, stands in for the base instructions.
-func (turn *Turn) step(history *conversation, task string) (called bool, err error) {
+func (turn *Turn) addHookContext(history *conversation) {
 	t := turn.thread
-	regime := t.Regime()
-	turn.briefOnSettings(history, regime)
 	t.mu.Lock()
 	fromHooks := turn.hookContext
 	turn.hookContext = nil
@@ -97,6 +96,14 @@ func (turn *Turn) step(history *conversation, task string) (called bool, err err
 	if len(fromHooks) > 0 {
 		history.add(turn, tagged(item.Developer, hookTag, strings.Join(fromHooks, "\n\n")))
 	}
+}
+
+// step gets one response and answers its calls. task, if set, stands in for the base instructions.
+func (turn *Turn) step(history *conversation, task string) (called bool, err error) {
+	t := turn.thread
+	regime := t.Regime()
+	turn.briefOnSettings(history, regime)
+	turn.addHookContext(history)
 	request, err := turn.request(regime, history.entries)
 	if err != nil {
 		return false, err
