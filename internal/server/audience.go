@@ -60,7 +60,10 @@ func (a *audience) join(client *session) (following bool) {
 		a.joining = map[*session][]func(*session){}
 	}
 	following = slices.Contains(a.followers, client)
-	a.followers, a.joining[client] = without(a.followers, client), a.joining[client]
+	a.followers = without(a.followers, client)
+	if _, joining := a.joining[client]; !joining {
+		a.joining[client] = nil
+	}
 	return following
 }
 

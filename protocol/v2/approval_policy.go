@@ -47,11 +47,11 @@ func (g *GranularPolicy) UnmarshalJSONFrom(dec *jsonx.Decoder) error {
 
 // Core converts the policy. The two Granular structs convert only while they have the same
 // fields, so a flag that one of them lacks stops the build.
-func (a AskForApproval) Core() approval.Policy {
-	if a.Granular != nil {
-		return approval.Granular(*a.Granular).Policy()
+func (u AskForApproval) Core() approval.Policy {
+	if u.Granular != nil {
+		return approval.Granular(*u.Granular).Policy()
 	}
-	return approval.Policy{Mode: approval.Mode(a.Preset)}
+	return approval.Policy{Mode: approval.Mode(u.Preset)}
 }
 
 // PolicyFrom converts a core policy.

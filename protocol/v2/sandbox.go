@@ -58,22 +58,22 @@ type WorkspaceWriteSandbox struct {
 }
 
 // Core converts the policy.
-func (p SandboxPolicy) Core() permission.Sandbox {
+func (u SandboxPolicy) Core() permission.Sandbox {
 	switch {
-	case p.FullAccess != nil:
+	case u.FullAccess != nil:
 		return permission.Sandbox{Mode: permission.FullAccess}
-	case p.External != nil:
-		return permission.Sandbox{Mode: permission.External, Network: p.External.NetworkAccess == networkEnabled}
-	case p.WorkspaceWrite != nil:
+	case u.External != nil:
+		return permission.Sandbox{Mode: permission.External, Network: u.External.NetworkAccess == networkEnabled}
+	case u.WorkspaceWrite != nil:
 		return permission.Sandbox{
 			Mode:            permission.WorkspaceWrite,
-			Network:         p.WorkspaceWrite.NetworkAccess,
-			WritableRoots:   Each(p.WorkspaceWrite.WritableRoots, AbsolutePathBuf.Clean),
-			ExcludeSlashTmp: p.WorkspaceWrite.ExcludeSlashTmp,
-			ExcludeTmpdir:   p.WorkspaceWrite.ExcludeTmpdirEnvVar,
+			Network:         u.WorkspaceWrite.NetworkAccess,
+			WritableRoots:   Each(u.WorkspaceWrite.WritableRoots, AbsolutePathBuf.Clean),
+			ExcludeSlashTmp: u.WorkspaceWrite.ExcludeSlashTmp,
+			ExcludeTmpdir:   u.WorkspaceWrite.ExcludeTmpdirEnvVar,
 		}
 	default:
-		return permission.Sandbox{Mode: permission.ReadOnly, Network: OrZero(p.ReadOnly).NetworkAccess}
+		return permission.Sandbox{Mode: permission.ReadOnly, Network: OrZero(u.ReadOnly).NetworkAccess}
 	}
 }
 
