@@ -31,14 +31,16 @@ func (s scope) Review(ctx context.Context, request *review.Request) review.Outco
 	return s.thread.pipeline.Review(ctx, s, request)
 }
 
-func (s scope) ReviewConnection(request *review.Request) review.Outcome {
+func (s scope) ReviewConnection(ctx context.Context, request *review.Request) review.Outcome {
 	if newest := s.thread.snapshot().turn; newest != nil {
 		s.turn = newest
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	if s.InSession() {
-		return s.Review(s.turn.ctx, request)
+		defer context.AfterFunc(s.turn.ctx, cancel)()
 	}
-	return s.Review(context.Background(), request)
+	return s.Review(ctx, request)
 }
 
 // RunHooks fills in what every hook is told, and keeps the context that they add for the model.

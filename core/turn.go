@@ -20,6 +20,9 @@ import (
 	"github.com/appserver/appserver/internal/jsonx"
 )
 
+// leftoverPatience is how long hooks may take over input that arrives as a turn ends.
+const leftoverPatience = 5 * time.Second
+
 var errInterrupted = errors.New("the turn was interrupted")
 
 type turnKind string
@@ -218,7 +221,9 @@ func (turn *Turn) wrapUp(err error) item.Turn {
 	turn.cancel(errInterrupted)
 	t.pipeline.Grants.EndTurn()
 	// Input that was acknowledged is kept, though the model never got to it.
-	turn.receive(context.Background())
+	brief, cancel := context.WithTimeout(context.Background(), leftoverPatience)
+	defer cancel()
+	turn.receive(brief)
 
 	result := turn.Info()
 	switch {

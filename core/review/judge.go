@@ -165,7 +165,7 @@ func (j *judgement) command() {
 	match := r.Rules.Command(script, cwd, r.couldPlant)
 	allowed := j.heed(match)
 	switch {
-	case j.Decision == approval.Refuse, j.request.Typed:
+	case j.Decision == approval.Refuse:
 		return
 	case allowed && match.LeavesSandbox && !r.hasDenials():
 		j.Sandboxed = false

@@ -51,14 +51,13 @@ func (p *Pipeline) Review(ctx context.Context, court Court, request *Request) Ou
 	switch {
 	case question == nil:
 	case request.Action.Type == approval.ActionNetwork:
-		shared, _, _ := p.misses.Do(hostKey(request.Action), func() (any, error) { return p.ask(ctx, court, request), nil })
-		outcome = shared.(Outcome)
+		outcome = p.askOnce(ctx, court, request)
 	default:
 		outcome = p.ask(ctx, court, request)
 	}
 	// A listed host stays open to a background command, however the turn ends.
 	if ctx.Err() != nil && (question != nil || request.Action.Type != approval.ActionNetwork) {
-		outcome.Allowed, outcome.Refusal = false, cmp.Or(outcome.Refusal, "the turn was interrupted")
+		outcome.Allowed, outcome.Refusal = false, cmp.Or(outcome.Refusal, "it was withdrawn before anyone answered")
 	}
 	if outcome.Allowed && outcome.DecidedBy == approval.ByGrant {
 		p.Grants.widen(request, outcome.Granted, false)
@@ -71,6 +70,17 @@ func (p *Pipeline) Review(ctx context.Context, court Court, request *Request) Ou
 		court.Record(record)
 	}
 	return outcome
+}
+
+// askOnce shares one question among the connections to a host. If it is withdrawn with the command
+// that raised it, one of the others raises it again.
+func (p *Pipeline) askOnce(ctx context.Context, court Court, request *Request) Outcome {
+	for {
+		shared, withdrawn, _ := p.misses.Do(hostKey(request.Action), func() (any, error) { return p.ask(ctx, court, request), ctx.Err() })
+		if withdrawn == nil || ctx.Err() != nil {
+			return shared.(Outcome)
+		}
+	}
 }
 
 // judge returns either a final outcome, or a refusing one with the question that could change it.

@@ -30,7 +30,7 @@ type Request struct {
 	// Retry marks a second run, outside the sandbox, of a command that the sandbox seems to have
 	// stopped. Approved says that someone approved the first.
 	Retry, Approved bool
-	// Typed marks text for a running shell, which only rules are asked about.
+	// Typed marks text for a shell that is running already.
 	Typed bool
 
 	// Permissions is the wider access that is wanted.

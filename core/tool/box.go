@@ -36,7 +36,7 @@ type Host interface {
 	Regime() *review.Regime
 	Review(context.Context, *review.Request) review.Outcome
 	// ReviewConnection is Review in whichever turn is running now, if any is.
-	ReviewConnection(*review.Request) review.Outcome
+	ReviewConnection(context.Context, *review.Request) review.Outcome
 	// HasHooks saves building an Input that no hook would read.
 	HasHooks(hook.Event) bool
 	RunHooks(context.Context, hook.Input) hook.Outcome

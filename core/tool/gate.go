@@ -24,17 +24,19 @@ type gateState struct {
 	untold  []string
 }
 
-func (t *terminal) proxyOptions(regime *review.Regime) netproxy.Options {
-	return netproxy.Options{Allow: t.allow, Refused: t.noteRefusal, AllowLocal: regime.Network.AllowLocalBinding}
+// proxyOptions ties a question to the command's life and not to one connection's, so that a client
+// that gives up and retries does not make it flicker.
+func (t *terminal) proxyOptions(alive context.Context, regime *review.Regime) netproxy.Options {
+	allow := func(_ context.Context, target netproxy.Target) error { return t.allow(alive, target) }
+	return netproxy.Options{Allow: allow, Refused: t.noteRefusal, AllowLocal: regime.Network.AllowLocalBinding}
 }
 
-// allow ignores the connection's context: other connections may be waiting for the same answer.
-func (t *terminal) allow(_ context.Context, target netproxy.Target) error {
+func (t *terminal) allow(ctx context.Context, target netproxy.Target) error {
 	t.mu.Lock()
 	t.gate.reviewing++
 	t.mu.Unlock()
 	description := fmt.Sprintf("network-access %s://%s", target.Protocol, target.Address())
-	outcome := t.host.ReviewConnection(&review.Request{
+	outcome := t.host.ReviewConnection(ctx, &review.Request{
 		Action:  approval.Action{Type: approval.ActionNetwork, Host: target.Host, Port: target.Port, Protocol: target.Protocol},
 		Command: t.started, HookName: "Bash",
 		HookInput: jsonx.MustMarshal(commandInput{t.request.Action.Command, description}),

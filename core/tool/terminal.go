@@ -49,9 +49,12 @@ type terminal struct {
 
 // attempt is one run of the command. There is a second only after a sandbox denial.
 type attempt struct {
-	process *proc.Process
-	proxy   *netproxy.Proxy
-	began   time.Time
+	process   *proc.Process
+	proxy     *netproxy.Proxy
+	began     time.Time
+	sandboxed bool
+	// withdraw ends the questions about its connections.
+	withdraw func()
 	// ended is closed once all output is in, and the fields below are set.
 	ended    chan struct{}
 	exitCode int
@@ -88,9 +91,10 @@ func (t *terminal) run(ctx context.Context, launcher *sandbox.Launcher, outcome 
 	if outcome.Sandboxed {
 		plan = new(regime.Plan(outcome.Granted))
 	}
-	next := &attempt{began: time.Now(), ended: make(chan struct{})}
+	alive, withdraw := context.WithCancel(context.Background())
+	next := &attempt{began: time.Now(), sandboxed: outcome.Sandboxed, withdraw: withdraw, ended: make(chan struct{})}
 	process, err := launcher.Start(command, plan, func(http, socks net.Listener) []string {
-		next.proxy = netproxy.Serve(http, socks, t.proxyOptions(regime))
+		next.proxy = netproxy.Serve(http, socks, t.proxyOptions(alive, regime))
 		return next.proxy.Env()
 	})
 	if err != nil {
@@ -111,6 +115,7 @@ func (t *terminal) run(ctx context.Context, launcher *sandbox.Launcher, outcome 
 }
 
 func (a *attempt) closeProxy() {
+	a.withdraw()
 	if a.proxy != nil {
 		a.proxy.Close()
 	}

@@ -101,10 +101,10 @@ func seenAsCommand(script string) *definition {
 	}
 }
 
-// reviewTyping holds what is typed into a shell to the hooks and the rules, so that a ban is not
-// dodged by typing it.
+// reviewTyping judges what is typed into a shell as a command that runs where that shell does, so
+// that approving a shell does not approve all that follows.
 func (c *call) reviewTyping(ctx context.Context, term *terminal, chars string) (refusal string) {
-	if c.hookReason == "" && !term.request.Script.ReadsCommands() {
+	if c.hookReason == "" && (chars == interruptKey || !term.request.Script.ReadsCommands()) {
 		return ""
 	}
 	typed := term.typed + chars
@@ -115,8 +115,9 @@ func (c *call) reviewTyping(ctx context.Context, term *terminal, chars string) (
 		}
 		c = asCommand
 	}
+	outside := !term.current().sandboxed && c.host.Regime().Confinement() != nil
 	outcome := c.review(ctx, &review.Request{
-		Action:  approval.Action{Type: approval.ActionCommand, Command: typed, Cwd: term.started.Cwd},
+		Action:  approval.Action{Type: approval.ActionCommand, Command: typed, Cwd: term.started.Cwd, Escalate: outside},
 		Command: &item.Command{Header: term.started.Header, Argv: []string{UserShell(), "-c", typed}, Cwd: term.started.Cwd},
 		Typed:   true,
 	})
