@@ -1,13 +1,48 @@
 GO ?= go
-export CGO_ENABLED = 0
+PREFIX ?= /usr/local
+PACKAGES ?= ./...
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+# The version is stated once, in main.go. `make dist VERSION=1.2.3` overrides it.
+VERSION := $(shell sed -n 's/^[[:space:]]*version *= "\(.*\)"$$/\1/p' cmd/appserver/main.go)
 
-.PHONY: build test schema schema-check
+export CGO_ENABLED = 0
+# With the same flags everywhere, all targets share one build cache, and no path reaches a binary.
+override GOFLAGS += -trimpath -buildvcs=false
+export GOFLAGS
+LINK = -ldflags '-s -w -X main.version=$(VERSION)'
+SHARE = $(DESTDIR)$(PREFIX)/share
+
+.PHONY: build demo test test-race test-install vet lint bench schema schema-check install uninstall dist clean
 
 build:
-	$(GO) build -trimpath -ldflags '-s -w' -o bin/appserver ./cmd/appserver
+	$(GO) build $(LINK) -o bin/appserver ./cmd/appserver
+
+demo: build
+	@bin/appserver demo
 
 test:
-	$(GO) test ./...
+	$(GO) test $(PACKAGES)
+
+# Needs a C compiler. The end-to-end tests then build the server with the race detector too.
+test-race:
+	CGO_ENABLED=1 $(GO) test -race -timeout 20m $(PACKAGES)
+
+# Installs, packs and unpacks clones of the last commit. Needs Git and Node.js.
+test-install:
+	$(GO) test -tags install -count 1 -timeout 20m -run '^TestInstall' ./tests
+
+vet:
+	$(GO) vet -tags install ./...
+	GOOS=darwin GOARCH=arm64 $(GO) vet -tags install ./...
+
+# Needs golangci-lint, in the version that .ci/run names.
+lint:
+	golangci-lint run --build-tags install ./...
+
+# For example: make bench PEER=/path/to/codex BENCHFLAGS='-rows "resume*" -scale 10'
+bench: build
+	$(GO) build -o bin/bench ./internal/bench
+	bin/bench $(if $(PEER),-peer "$(PEER)") $(BENCHFLAGS) bin/appserver
 
 schema:
 	$(GO) run ./internal/schemagen/generate
@@ -15,3 +50,24 @@ schema:
 # Needs Node.js.
 schema-check:
 	cd schema && npm install --no-audit --no-fund && npm run check
+
+install: build
+	mkdir -p "$(DESTDIR)$(PREFIX)/bin" "$(SHARE)/bash-completion/completions" "$(SHARE)/zsh/site-functions" "$(SHARE)/fish/vendor_completions.d"
+	install -m 755 bin/appserver "$(DESTDIR)$(PREFIX)/bin/appserver"
+	bin/appserver completion bash > "$(SHARE)/bash-completion/completions/appserver"
+	bin/appserver completion zsh > "$(SHARE)/zsh/site-functions/_appserver"
+	bin/appserver completion fish > "$(SHARE)/fish/vendor_completions.d/appserver.fish"
+
+uninstall:
+	rm -f "$(DESTDIR)$(PREFIX)/bin/appserver" "$(SHARE)/bash-completion/completions/appserver" \
+		"$(SHARE)/zsh/site-functions/_appserver" "$(SHARE)/fish/vendor_completions.d/appserver.fish"
+
+dist:
+	for platform in $(PLATFORMS); do \
+		GOOS=$${platform%-*} GOARCH=$${platform#*-} $(GO) build $(LINK) -o bin/$$platform/appserver ./cmd/appserver || exit; \
+	done
+	rm -rf dist
+	$(GO) run ./internal/dist $(VERSION) $(PLATFORMS)
+
+clean:
+	rm -rf bin dist schema/node_modules

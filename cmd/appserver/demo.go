@@ -1,5 +1,42 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"os"
 
-func demoCommands(*globals) []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/appserver/appserver/internal/demo"
+	"github.com/appserver/appserver/internal/sandbox"
+)
+
+func demoCommands(*globals) []*cobra.Command {
+	return []*cobra.Command{{
+		Use:   "demo",
+		Short: "Show the sandbox, approvals, a restart and a fork, with a scripted model",
+		Long: "Show the sandbox, approvals, a restart and a fork, with a scripted model.\n\n" +
+			"It needs no key and no network. It works in a scratch folder, and reads none of your settings or threads.",
+		Args: cobra.NoArgs,
+		RunE: runDemo,
+	}}
+}
+
+func runDemo(command *cobra.Command, _ []string) error {
+	ctx, stop := untilSignal(command.Context())
+	defer stop()
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	launcher := sandbox.NewLauncher()
+	backend, err := launcher.Check()
+	launcher.Close()
+	if err != nil {
+		return fmt.Errorf("the demo needs the sandbox: %w", err)
+	}
+	return demo.Run(ctx, demo.Options{
+		Binary: self, Version: version, Backend: backend, Out: os.Stdout,
+		Colour: term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
+	})
+}
