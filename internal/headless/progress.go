@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/internal/console"
 	"github.com/appserver/appserver/internal/jsonx"
 	v2 "github.com/appserver/appserver/protocol/v2"
 )
@@ -14,18 +15,6 @@ const (
 	// shownLines and shownBytes bound what is shown of a command's output.
 	shownLines = 10
 	shownBytes = 2000
-)
-
-// style is a parameter of the terminal's SGR sequence.
-type style string
-
-const (
-	plain  style = "0"
-	bold   style = "1"
-	faint  style = "2"
-	red    style = "31"
-	green  style = "32"
-	yellow style = "33"
 )
 
 type progress struct {
@@ -39,7 +28,7 @@ type progress struct {
 func Progress(out io.Writer, color bool) Reporter { return &progress{out: out, color: color} }
 
 // show writes a block of text. Its later lines are indented, so that none can pass for one of ours.
-func (p *progress) show(look style, mark, text string) {
+func (p *progress) show(look console.Style, mark, text string) {
 	p.flush()
 	if text = strings.TrimRight(text, "\r\n"); text == "" {
 		return
@@ -51,29 +40,37 @@ func (p *progress) show(look style, mark, text string) {
 	fmt.Fprintln(p.out, text)
 }
 
+// Printable spells out all that a terminal would obey, but for line breaks and tabs.
+func Printable(text string) string {
+	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	return strings.Join(v2.Each(lines, func(line string) string {
+		return strings.Join(v2.Each(strings.Split(line, "\t"), console.Visible), "\t")
+	}), "\n")
+}
+
 func (p *progress) flush() {
 	if said := p.unsaid; said != "" {
 		p.unsaid = ""
-		p.show(plain, "•", said)
+		p.show(console.Plain, "•", said)
 	}
 }
 
 func (p *progress) began(opened *v2.OpenedThread) {
-	p.show(faint, "#", fmt.Sprintf("thread %s in %s\nmodel %s (%s), sandbox %s, approvals %s",
+	p.show(console.Faint, "#", fmt.Sprintf("thread %s in %s\nmodel %s (%s), sandbox %s, approvals %s",
 		opened.Thread.ID, opened.Cwd, opened.Model, opened.ModelProvider, opened.Sandbox.Core().Mode, opened.ApprovalPolicy.Core().Mode))
 }
 
 func (p *progress) started(it v2.ThreadItem) {
 	switch {
 	case it.CommandExecution != nil:
-		p.show(bold, "$", it.CommandExecution.Command)
+		p.show(console.Bold, "$", it.CommandExecution.Command)
 	case it.McpToolCall != nil:
 		call := it.McpToolCall
-		p.show(bold, ">", call.Server+"."+call.Tool+" "+item.Abridge(string(jsonx.MustMarshal(call.Arguments)), shownBytes))
+		p.show(console.Bold, ">", call.Server+"."+call.Tool+" "+item.Abridge(string(jsonx.MustMarshal(call.Arguments)), shownBytes))
 	case it.WebSearch != nil:
-		p.show(bold, ">", "web search "+it.WebSearch.Query)
+		p.show(console.Bold, ">", "web search "+it.WebSearch.Query)
 	case it.ContextCompaction != nil:
-		p.show(faint, "#", "compacting the conversation")
+		p.show(console.Faint, "#", "compacting the conversation")
 	}
 }
 
@@ -83,25 +80,25 @@ func (p *progress) completed(it v2.ThreadItem) {
 		p.flush()
 		p.unsaid = it.AgentMessage.Text
 	case it.Reasoning != nil && thoughts(it.Reasoning) != "":
-		p.show(faint, "~", thoughts(it.Reasoning))
+		p.show(console.Faint, "~", thoughts(it.Reasoning))
 	case it.CommandExecution != nil:
 		command := it.CommandExecution
-		p.show(faint, " ", lastLines(v2.OrZero(command.AggregatedOutput)))
+		p.show(console.Faint, " ", lastLines(v2.OrZero(command.AggregatedOutput)))
 		if code := v2.OrZero(command.ExitCode); code != 0 {
-			p.show(red, "✗", fmt.Sprint("exit code ", code))
+			p.show(console.Red, "✗", fmt.Sprint("exit code ", code))
 		} else if command.Status != v2.CommandExecutionStatus(item.Completed) {
-			p.show(red, "✗", string(command.Status))
+			p.show(console.Red, "✗", string(command.Status))
 		}
 	case it.FileChange != nil:
 		for _, change := range v2.Each(it.FileChange.Changes, changeOf) {
 			if status := it.FileChange.Status; status == v2.PatchApplyStatus(item.Completed) {
-				p.show(green, "✓", change.Kind+" "+change.Path)
+				p.show(console.Green, "✓", change.Kind+" "+change.Path)
 			} else {
-				p.show(red, "✗", change.Kind+" "+change.Path+": "+string(status))
+				p.show(console.Red, "✗", change.Kind+" "+change.Path+": "+string(status))
 			}
 		}
 	case it.McpToolCall != nil && it.McpToolCall.Error != nil:
-		p.show(red, "✗", it.McpToolCall.Error.Message)
+		p.show(console.Red, "✗", it.McpToolCall.Error.Message)
 	}
 }
 
@@ -119,18 +116,18 @@ func lastLines(output string) string {
 func (p *progress) planned(steps []v2.TurnPlanStep) {
 	boxes := map[v2.TurnPlanStepStatus]string{"pending": "[ ] ", "inProgress": "[>] ", "completed": "[x] "}
 	lines := v2.Each(steps, func(step v2.TurnPlanStep) string { return boxes[step.Status] + step.Step })
-	p.show(plain, "≡", strings.Join(lines, "\n"))
+	p.show(console.Plain, "≡", strings.Join(lines, "\n"))
 }
 
-func (p *progress) warned(message string) { p.show(yellow, "!", message) }
+func (p *progress) warned(message string) { p.show(console.Yellow, "!", message) }
 
 func (p *progress) ended(failure *v2.TurnError, usage v2.TokenUsageBreakdown) {
 	if failure == nil {
 		p.unsaid = ""
 	} else {
-		p.show(red, "✗", v2.OrZero(failure.AdditionalDetails))
+		p.show(console.Red, "✗", v2.OrZero(failure.AdditionalDetails))
 	}
 	if usage.Total > 0 {
-		p.show(faint, "#", fmt.Sprintf("tokens in this thread: %d in (%d cached), %d out", usage.Input, usage.CachedInput, usage.Output))
+		p.show(console.Faint, "#", fmt.Sprintf("tokens in this thread: %d in (%d cached), %d out", usage.Input, usage.CachedInput, usage.Output))
 	}
 }

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	v2 "github.com/appserver/appserver/protocol/v2"
@@ -42,17 +40,4 @@ func Prompt(argument string, stdin io.Reader) (string, error) {
 	default:
 		return text, nil
 	}
-}
-
-// Printable writes out, as escapes, the characters that a terminal would obey.
-func Printable(text string) string {
-	var shown strings.Builder
-	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
-		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
-			shown.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			shown.WriteRune(r)
-		}
-	}
-	return shown.String()
 }
