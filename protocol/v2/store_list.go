@@ -22,6 +22,7 @@ type ThreadPaging struct {
 }
 
 // ThreadSortKey orders threads by their creation or by their last write, which is also their recency.
+// There are no sections, so "section_position" is the order of creation.
 type ThreadSortKey string
 
 // The sort keys.
@@ -32,7 +33,9 @@ const (
 )
 
 // Enum lists the sort keys.
-func (ThreadSortKey) Enum() []string { return enum(ByCreation, ByUpdate, ByRecency) }
+func (ThreadSortKey) Enum() []string {
+	return enum(ByCreation, ByUpdate, ByRecency, "section_position")
+}
 
 // ThreadSourceKind is what began a thread. "subAgent" stands for all kinds of sub-agent.
 type ThreadSourceKind string
