@@ -9,6 +9,8 @@ import (
 	"github.com/appserver/appserver/internal/model"
 )
 
+const planStart, planEnd = "<proposed_plan>", "</proposed_plan>"
+
 // display turns one streamed response into items.
 type display struct {
 	turn *Turn
@@ -22,6 +24,8 @@ type display struct {
 type openItem struct {
 	started item.Item
 	text    strings.Builder
+	// sent is how much of text has gone out as deltas, where a plan is being held back.
+	sent int
 }
 
 func (d *display) handle(e model.Event) {
@@ -35,7 +39,13 @@ func (d *display) handle(e model.Event) {
 	case model.MessageDelta:
 		if open := d.open[e.ItemID]; open != nil {
 			open.text.WriteString(e.Text)
-			d.delta(event.MessageText, e)
+			if d.plans {
+				e.Text = beforePlan(open.text.String()[open.sent:])
+				open.sent += len(e.Text)
+			}
+			if e.Text != "" || !d.plans {
+				d.delta(event.MessageText, e)
+			}
 		}
 	case model.SummaryPartAdded:
 		d.delta(event.SummaryPart, e)
@@ -79,13 +89,33 @@ func (d *display) finish(id string, output *model.Output) {
 	}
 	delete(d.open, id)
 	*done.Head() = *open.started.Head()
-	d.turn.complete(done)
 	if output.Message != nil && d.plans {
-		_, rest, proposed := strings.Cut(output.Message.Text, "<proposed_plan>")
-		if plan, _, _ := strings.Cut(rest, "</proposed_plan>"); proposed {
-			d.turn.show(&item.Plan{Header: item.Header{ID: id + "-plan"}, Text: strings.TrimSpace(plan)})
-		}
+		d.completeAndPropose(output.Message, open.sent)
+	} else {
+		d.turn.complete(done)
 	}
+}
+
+// completeAndPropose moves a plan from the message to an item of its own, since clients show both.
+func (d *display) completeAndPropose(message *item.AgentMessage, sent int) {
+	before, rest, proposed := strings.Cut(message.Text, planStart)
+	plan, after, _ := strings.Cut(rest, planEnd)
+	if message.Text = before + after; sent < len(message.Text) {
+		d.delta(event.MessageText, model.Event{ItemID: message.ID, Text: message.Text[sent:]})
+	}
+	d.turn.complete(message)
+	if proposed {
+		d.turn.show(&item.Plan{Header: item.Header{ID: message.ID + "-plan"}, Text: strings.TrimSpace(plan)})
+	}
+}
+
+// beforePlan is as much of a stream's text as is sure not to belong to a plan.
+func beforePlan(text string) string {
+	text, _, found := strings.Cut(text, planStart)
+	if last := strings.LastIndexByte(text, '<'); !found && last >= 0 && strings.HasPrefix(planStart, text[last:]) {
+		return text[:last]
+	}
+	return text
 }
 
 // salvage ends a response that failed. It returns the entries worth keeping: whole messages with
