@@ -112,6 +112,11 @@ func (a *audience) approvePermissions(ctx context.Context, head v2.ApprovalQuest
 	if err != nil {
 		return review.Answer{}
 	}
+	if reply.StrictAutoReview {
+		const message = "Nothing was granted: appserver cannot review every later command of a turn."
+		notify(a, v2.Warning, &v2.WarningNotification{ThreadID: &a.threadID, Message: message})
+		return review.Answer{}
+	}
 	answer := review.Answer{Choice: review.Accept, Granted: reply.Permissions.Core()}
 	if reply.Scope == v2.ForSession {
 		answer.Choice = review.AcceptForSession

@@ -173,6 +173,9 @@ type PermissionsRequestApprovalParams struct {
 type PermissionsRequestApprovalResponse struct {
 	Permissions AdditionalPermissionProfile `json:"permissions"`
 	Scope       PermissionGrantScope        `json:"scope,omitzero"`
+	// StrictAutoReview grants on condition that every later command is reviewed. That is not done
+	// here, so nothing is granted.
+	StrictAutoReview bool `json:"strictAutoReview,omitzero"`
 }
 
 // PermissionGrantScope is how long a grant holds: for the "turn" (the default) or the loaded thread.
