@@ -179,6 +179,9 @@ func overlay(s item.Settings, change item.SettingsChange) item.Settings {
 	if change.Policy != nil {
 		s.Policy = *change.Policy
 	}
+	if change.HandsOff != nil {
+		s.HandsOff = *change.HandsOff
+	}
 	if change.ServiceTier != nil {
 		s.ServiceTier = *change.ServiceTier
 	}

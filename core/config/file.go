@@ -100,7 +100,7 @@ func defaults() File {
 		ProjectDocMaxBytes: 32 << 10,
 		ProjectRootMarkers: []string{".git"},
 		AllowLoginShell:    true,
-		Features:           Features{Hooks: true},
+		Features:           Features{Hooks: true, ShellTool: true},
 	}
 }
 
@@ -150,6 +150,8 @@ type Features struct {
 	ExecPermissionApprovals bool `json:"exec_permission_approvals,omitzero"`
 	// RequestPermissionsTool lets the model ask for a wider sandbox for a turn or a thread.
 	RequestPermissionsTool bool `json:"request_permissions_tool,omitzero"`
+	// ShellTool lets the model run commands. The default is true.
+	ShellTool bool `json:"shell_tool,omitzero"`
 	// Hooks runs the hooks that the user trusts. The default is true.
 	Hooks bool `json:"hooks,omitzero"`
 	// NetworkProxy sends a sandbox's open network through the managed proxy.

@@ -79,6 +79,7 @@ func (c *Config) FeatureList() []Feature {
 			now.NetworkProxy.table().on(false), unset.NetworkProxy.table().on(false)},
 		{"request_permissions_tool", "Wider sandbox for a turn", "The model may ask for more access for a turn or a thread.",
 			now.RequestPermissionsTool, unset.RequestPermissionsTool},
+		{"shell_tool", "Commands", "The model may run commands.", now.ShellTool, unset.ShellTool},
 	}
 }
 

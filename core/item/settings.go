@@ -24,6 +24,9 @@ type Settings struct {
 	PlanMode bool
 	// ModeInstructions replace our own text for the collaboration mode.
 	ModeInstructions string
+
+	// HandsOff withholds the tools that reach the machine. It lasts while the thread is loaded.
+	HandsOff bool
 }
 
 // SettingsChange is a partial Settings: a zero field changes nothing.
@@ -48,6 +51,7 @@ type SettingsChange struct {
 
 	// Collaboration sets the mode, and with it the model and the effort.
 	Collaboration *Collaboration
+	HandsOff      *bool
 }
 
 // Collaboration is a way of working that a client switches on as a whole.

@@ -104,7 +104,13 @@ func (b *Box) Kit(host Host) *Kit { return &Kit{Box: b, host: host} }
 // change of policy keeps the provider's prompt cache.
 func (k *Kit) Offer(ctx context.Context, regime *review.Regime) []model.Tool {
 	features := regime.Config.Features
-	k.offered = []definition{execCommand(features.ExecPermissionApprovals), writeStdin(), applyPatch(), viewImage()}
+	k.offered = nil
+	if !regime.Settings.HandsOff {
+		if features.ShellTool {
+			k.offered = []definition{execCommand(features.ExecPermissionApprovals), writeStdin()}
+		}
+		k.offered = append(k.offered, applyPatch(), viewImage())
+	}
 	if regime.Config.Tools.UpdatePlan.Enabled {
 		k.offered = append(k.offered, updatePlan())
 	}

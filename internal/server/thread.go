@@ -102,7 +102,7 @@ func (c *call) threadStart(p *v2.ThreadStartParams) (*v2.ThreadStartResponse, er
 		return nil, err
 	}
 	j := c.join(&p.OpeningOverrides)
-	j.StartSource = p.SessionStartSource
+	j.StartSource, j.Change.HandsOff = p.SessionStartSource, handsOff(p.Environments)
 	j.Meta.Ephemeral, j.Meta.HistoryMode, j.Meta.ThreadSource = p.Ephemeral, string(p.HistoryMode), p.ThreadSource
 	if len(p.DynamicTools) > 0 {
 		var err error
@@ -119,6 +119,14 @@ func (c *call) threadStart(p *v2.ThreadStartParams) (*v2.ThreadStartResponse, er
 	opened, err := j.opened(thread, false)
 	j.announce(opened.Thread)
 	return &v2.ThreadStartResponse{OpenedThread: opened}, err
+}
+
+// handsOff is nil where the client made no choice.
+func handsOff(environments []v2.TurnEnvironmentParams) *bool {
+	if environments == nil {
+		return nil
+	}
+	return new(len(environments) == 0)
 }
 
 var toolName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9_-]{1,128}$`) })

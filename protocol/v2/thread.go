@@ -32,7 +32,8 @@ type ThreadStartParams struct {
 	DynamicTools []DynamicToolSpec `json:"dynamicTools,omitzero" experimental:""`
 	// ExperimentalRawEvents asks for rawResponseItem/completed.
 	ExperimentalRawEvents bool `json:"experimentalRawEvents,omitzero" experimental:""`
-	// Environments may name only "local": commands run on the server's own machine.
+	// Environments may name only "local": commands run on the server's own machine. With an empty
+	// list the model can neither run commands nor touch files, while the thread stays loaded.
 	Environments []TurnEnvironmentParams `json:"environments,omitzero" experimental:""`
 }
 

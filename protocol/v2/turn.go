@@ -27,7 +27,7 @@ type TurnStartParams struct {
 	// OutputSchema is a JSON Schema for the final message of this turn alone.
 	OutputSchema      jsonx.Raw                         `json:"outputSchema,omitzero"`
 	AdditionalContext map[string]AdditionalContextEntry `json:"additionalContext,omitzero" experimental:""`
-	// Environments may name only "local".
+	// Environments are as in thread/start, and hold for later turns too.
 	Environments []TurnEnvironmentParams `json:"environments,omitzero" experimental:""`
 }
 
