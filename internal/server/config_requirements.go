@@ -28,6 +28,7 @@ func (c *call) requirementsRead(*v2.NoParams) (*v2.ConfigRequirementsReadRespons
 		AllowManagedHooksOnly: v2.OrNull(r.AllowManagedHooksOnly),
 		Hooks:                 managedHooks(r.Hooks),
 		Network:               managedNetwork(r.Network),
+		Source:                r.Path,
 	}
 	if r.Features != nil {
 		wire.FeatureRequirements = &r.Features

@@ -21,6 +21,8 @@ type ConfigRequirements struct {
 	FeatureRequirements       *map[string]bool          `json:"featureRequirements"`
 	Hooks                     *ManagedHooksRequirements `json:"hooks" experimental:""`
 	Network                   *NetworkRequirements      `json:"network" experimental:""`
+	// Source is the file that sets these limits. Codex does not give it.
+	Source string `json:"source,omitzero" experimental:""`
 }
 
 // NetworkRequirements set up the managed proxy.
