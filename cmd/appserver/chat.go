@@ -1,5 +1,111 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
 
-func chatCommands(*globals) []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/appserver/appserver/internal/client"
+	"github.com/appserver/appserver/internal/transport"
+	"github.com/appserver/appserver/internal/tui"
+)
+
+const (
+	dialPatience = 15 * time.Second
+	// keptStderr is how much of the server's log is kept, to explain its death.
+	keptStderr = 8 << 10
+)
+
+func chatCommands(g *globals) []*cobra.Command {
+	f := &chatFlags{globals: g}
+	command := f.command(tui.Start, "chat [PROMPT]", "Work with the agent in the terminal")
+	command.Long = command.Short + ".\n\nTo look around with no key: appserver chat --provider demo escalate"
+	f.declare(command)
+	command.AddCommand(
+		f.command(tui.Resume, "resume [ID | --last] [PROMPT]", "Go on with a stored thread"),
+		f.command(tui.Fork, "fork [ID | --last] [PROMPT]", "Go on with a copy of a stored thread"),
+	)
+	return []*cobra.Command{command}
+}
+
+func (f *chatFlags) command(opening tui.Opening, use, summary string) *cobra.Command {
+	command := &cobra.Command{Use: use, Short: summary, Args: cobra.ArbitraryArgs, ValidArgsFunction: cobra.NoFileCompletions}
+	command.RunE = func(command *cobra.Command, args []string) error {
+		options, err := f.options(opening, args)
+		if err == nil {
+			err = f.run(command.Context(), options)
+		}
+		if err != nil { // it may quote the server
+			return errors.New(tui.Printable(err.Error()))
+		}
+		return nil
+	}
+	if opening != tui.Start {
+		command.Flags().BoolVar(&f.last, "last", false, "take the thread of this folder that changed last")
+	}
+	return command
+}
+
+func (f *chatFlags) run(ctx context.Context, options tui.Options) error {
+	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+		return errors.New("chat needs a terminal; in a script, use appserver exec")
+	}
+	log := &lastBytes{}
+	stream, err := f.connect(ctx, log)
+	if err != nil {
+		return err
+	}
+	threadID, err := tui.Run(ctx, stream, options)
+	if threadID != "" {
+		again := "appserver chat resume " + threadID
+		if f.remote != "" {
+			again += " --remote " + f.remote
+		}
+		fmt.Println("To go on with this thread:", tui.Printable(again))
+	}
+	if errors.Is(err, tui.ErrHungUp) && f.remote == "" {
+		// Close has waited for the child, and so for its last words.
+		ending := cmp.Or[error](stream.Close(), exitCode(0))
+		return errors.New(strings.TrimSpace(fmt.Sprintf("the server stopped (%v)\n%s", ending, log.kept)))
+	}
+	return err
+}
+
+// connect dials --remote, or starts this program as a server whose stderr is log.
+func (f *chatFlags) connect(ctx context.Context, log io.Writer) (io.ReadWriteCloser, error) {
+	if f.remote != "" {
+		token := strings.TrimSpace(os.Getenv(f.tokenVariable))
+		if f.tokenVariable != "" && token == "" {
+			return nil, fmt.Errorf("--remote-auth-token-env: %s is not set", f.tokenVariable)
+		}
+		ctx, stop := context.WithTimeout(ctx, dialPatience)
+		defer stop()
+		return transport.Dial(ctx, f.remote, token)
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	server := exec.Command(self, append([]string{"app-server"}, f.passedOn()...)...)
+	server.Stderr, server.WaitDelay = log, time.Second
+	return client.Spawn(server)
+}
+
+// lastBytes keeps the end of what is written to it.
+type lastBytes struct{ kept []byte }
+
+func (l *lastBytes) Write(data []byte) (int, error) {
+	if l.kept = append(l.kept, data...); len(l.kept) > keptStderr {
+		l.kept = bytes.Clone(l.kept[len(l.kept)-keptStderr:])
+	}
+	return len(data), nil
+}

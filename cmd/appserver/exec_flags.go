@@ -163,10 +163,10 @@ func (f *execFlags) attach(job *headless.Job) error {
 
 // reconfigured names the settings of a stored thread that give way to the present configuration: those
 // of -c or a profile, and always the sandbox, so that one run's full access does not pass to the next.
-func (f *execFlags) reconfigured() map[string]jsonx.Raw {
+func (g *globals) reconfigured() map[string]jsonx.Raw {
 	keys := map[string]jsonx.Raw{"sandbox_mode": jsonx.Raw("null")}
 	for _, key := range []string{"approval_policy", "approvals_reviewer", "model", "model_provider", "model_reasoning_effort", "model_reasoning_summary"} {
-		if f.profile != "" || slices.ContainsFunc(f.overrides, func(flag string) bool {
+		if g.profile != "" || slices.ContainsFunc(g.overrides, func(flag string) bool {
 			end := strings.IndexAny(flag, ".=")
 			return end >= 0 && strings.TrimSpace(flag[:end]) == key
 		}) {
