@@ -80,6 +80,7 @@ func ruleSources(cfg *config.Config, network *config.Network) execpolicy.Sources
 			sources.Entries = append(sources.Entries, execpolicy.Entry{Text: e.Text, Decision: decision, Source: e.Source, Base: e.Base})
 		}
 	}
+	sources.Entries = make([]execpolicy.Entry, 0, len(cfg.Approvals.Deny)+len(cfg.Approvals.Ask)+len(cfg.Approvals.Allow))
 	addEntries(cfg.Approvals.Deny, approval.Refuse)
 	addEntries(cfg.Approvals.Ask, approval.Ask)
 	addEntries(cfg.Approvals.Allow, approval.Run)
