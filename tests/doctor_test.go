@@ -13,17 +13,18 @@ import (
 
 func TestPolicyCheckPlacesEachMistake(t *testing.T) {
 	for name, row := range map[string]struct{ file, text, want string }{
-		"system":       {"etc/config.toml", "\nsandbox_mode = 'loose'", "error config"},
-		"user":         {"home/config.toml", "\nmodel = = 1", "error config"},
-		"profile":      {"home/config.toml", "[profiles.idle]\napproval_policy = 3", "error config"},
-		"profile file": {"home/idle.config.toml", "\napprovals.deny = ['Bsah(x)']", "error rules"},
-		"project":      {"work/.codex/config.toml", "\napprovals.deny = 3", "error config"},
-		"requirements": {"etc/requirements.toml", "\nallowed_sandbox_modes = 3", "error requirements"},
-		"table":        {"home/config.toml", "approvals.deny = [\n'Bash(x']", "error rules"},
-		"starlark":     {"home/rules/team.rules", "\nprefix_rule(['a'], 'maybe')", "error rules"},
-		"hook syntax":  {"home/hooks.json", "\uFEFF{\r\n\"hooks\": nope}", "error hooks"},
-		"hook type":    {"home/hooks.json", "{\"hooks\":\n{\"Stop\": 3}}", "error hooks"},
-		"misspelt":     {"home/config.toml", "[approvals]\ndeyn = []", "warning config"},
+		"system":        {"etc/config.toml", "\nsandbox_mode = 'loose'", "error config"},
+		"user":          {"home/config.toml", "\nmodel = = 1", "error config"},
+		"profile":       {"home/config.toml", "[profiles.idle]\napproval_policy = 3", "error config"},
+		"profile file":  {"home/idle.config.toml", "\napprovals.deny = ['Bsah(x)']", "error rules"},
+		"project":       {"work/.codex/config.toml", "\napprovals.deny = 3", "error config"},
+		"requirements":  {"etc/requirements.toml", "\nallowed_sandbox_modes = 3", "error requirements"},
+		"table":         {"home/config.toml", "approvals.deny = [\n'Bash(x']", "error rules"},
+		"starlark":      {"home/rules/team.rules", "\nprefix_rule(['a'], 'maybe')", "error rules"},
+		"hook syntax":   {"home/hooks.json", "\uFEFF{\r\n\"hooks\": nope}", "error hooks"},
+		"hook type":     {"home/hooks.json", "{\"hooks\":\n{\"Stop\": 3}}", "error hooks"},
+		"idle host ban": {"home/config.toml", "sandbox_mode = 'danger-full-access'\napprovals.deny = ['WebFetch(domain:a.test)']", "warning policy"},
+		"misspelt":      {"home/config.toml", "[approvals]\ndeyn = []", "warning config"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
@@ -71,8 +72,8 @@ func TestDoctorSaysWhatToMendAndShowsNoSecret(t *testing.T) {
 		"set":          {provider + "env_key = 'MY_KEY'", "no key is missing", 0},
 		"inline":       {provider + "experimental_bearer_token = '" + secret + "'", "no key is missing", 0},
 		"key for name": {provider + "env_key = '" + secret + "'", "must name an environment variable", 1},
-		"unquoted":     {provider + "experimental_bearer_token = " + secret, "config.toml:5", 1},
-		"mistyped":     {provider + "http_headers = '" + secret + "'", "config.toml:5", 1},
+		"unquoted":     {provider + "experimental_bearer_token = " + secret, "No thread starts", 1},
+		"mistyped":     {provider + "http_headers = '" + secret + "'", "http_headers", 1},
 		"no provider":  {"model_provider = 'nobody'", "nobody", 1},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -36,7 +36,7 @@ type Warning struct {
 	Summary, Details string
 	Path             string
 	Line, Column     int
-	// Unloaded marks a whole file that was passed over, with the bans that it may hold.
+	// Unloaded marks a file or a table that was passed over, with the bans that it may hold.
 	Unloaded bool
 }
 
@@ -46,6 +46,12 @@ func warningAbout(err error, summary string) Warning {
 		warning.Path, warning.Line, warning.Column = placed.Path, placed.Line, placed.Column
 	}
 	return warning
+}
+
+func (c *Config) passOver(err error, summary string) {
+	warning := warningAbout(err, summary)
+	warning.Unloaded = true
+	c.Warnings = append(c.Warnings, warning)
 }
 
 // decode reads value, which stands at path, into a type. blame places a mistake.

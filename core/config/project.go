@@ -118,9 +118,7 @@ func (c *Config) projectLayer(disk *witness, folder string) (*Layer, error) {
 	}
 	if err != nil {
 		layer = &Layer{Kind: LayerProject, Path: path, tree: tree{}}
-		warning := warningAbout(err, "The config of a project that is not trusted does not load")
-		warning.Unloaded = true
-		c.Warnings = append(c.Warnings, warning)
+		c.passOver(err, "The config of a project that is not trusted does not load")
 	}
 	layer.DisabledReason = fmt.Sprintf(`The project is not trusted. To load its config, hooks and rules, set %s = "trusted" in %s.`,
 		joinKey("projects", c.ProjectRoot, "trust_level"), filepath.Join(c.Home, fileName))

@@ -103,9 +103,6 @@ func (g *Grants) index(id string) int {
 }
 
 func (g *Grants) holds(needed ...Grant) bool {
-	if g == nil {
-		return false
-	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return len(needed) > 0 && !slices.ContainsFunc(needed, func(grant Grant) bool { return g.index(grant.ID) < 0 })

@@ -146,6 +146,9 @@ func (j *judgement) heed(match execpolicy.Match) (allowed bool) {
 }
 
 func (j *judgement) consult(grants *Grants) bool {
+	if grants == nil {
+		return false
+	}
 	if !j.unrememberable && grants.holds(grantsFor(j.regime, j.request)...) {
 		j.note("grants", "run: it was approved earlier in this thread")
 	} else if once := overruling(j.regime, j.request); grants.holds(once) {
