@@ -32,7 +32,7 @@ linters:
             - { pkg: github.com/appserver/appserver/internal/server, desc: the core never sees the wire }
         clients-see-only-the-wire:
           files:
-            - "**/internal/{client,tui}/**"
+            - "**/internal/{client,headless,tui}/**"
             - "!$test"
           deny:
             - { pkg: github.com/appserver/appserver/core$, desc: a client sees only the wire }

@@ -39,10 +39,10 @@ func (s *stream) Read(data []byte) (n int, err error) {
 			s.message = io.MultiReader(oneLine{message}, bytes.NewReader([]byte{'\n'}))
 		}
 		// Only a bare EOF is the end of a message: a wrapped one is that of the connection.
-		if n, err = s.message.Read(data); err != io.EOF && err != nil { //nolint:errorlint // see above
-			return n, err
-		} else if err != nil {
+		if n, err = s.message.Read(data); err == io.EOF {
 			s.message = nil
+		} else if err != nil {
+			return n, err
 		}
 	}
 	return n, nil
