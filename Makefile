@@ -70,4 +70,4 @@ dist:
 	$(GO) run ./internal/dist $(VERSION) $(PLATFORMS)
 
 clean:
-	rm -rf bin dist schema/node_modules
+	rm -rf bin dist schema/node_modules examples/node_modules
