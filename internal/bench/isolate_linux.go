@@ -35,7 +35,10 @@ func isolated(ctx context.Context, work func() error) error {
 	if err := command.Start(); err != nil {
 		return fmt.Errorf("a peer runs only in a network namespace, and none can be made here; try as root: %w", err)
 	}
-	return command.Wait()
+	if err := command.Wait(); err != nil {
+		return fmt.Errorf("the run in the namespace failed: %w", err)
+	}
+	return nil
 }
 
 // onlyLoopback checks that every interface is down, as in a new namespace, and brings loopback up.

@@ -27,9 +27,6 @@ type options struct {
 
 func main() {
 	err := attempt(func() { check(dispatch(os.Args[1:])) })
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
-		os.Exit(exit.ExitCode()) // the isolated copy has said why
-	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)

@@ -2,6 +2,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,6 +69,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	for i, step := range steps() {
 		t.heading(fmt.Sprintf("%d. %s", i+1, step.title))
 		if err := step.play(t, ctx); err != nil {
+			err = cmp.Or(context.Cause(ctx), err)
 			return fmt.Errorf("the demo failed at step %d (%s): %w", i+1, step.title, err)
 		}
 	}
