@@ -76,7 +76,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	t.heading("Next")
 	t.row("try it", plain, "appserver chat --provider demo")
 	t.row("real model", plain, "docs/providers.md")
-	return t.screen.err
+	return t.err
 }
 
 func (t *tour) furnish(scratch string) (err error) {
