@@ -81,7 +81,7 @@ func TestExecEventsAreThoseOfTheSDK(t *testing.T) {
 	}
 	r.model.Script(modeltest.Think("hm").And(plan("pending")), modeltest.Patch("*** Add File: new", "+x"), plan("completed"), modeltest.Say("done"))
 
-	e := r.execOK("do it", "--experimental-json", "--full-auto", "-c", "tools.update_plan.enabled=true")
+	e := r.execOK("do it", "--experimental-json", "--full-auto")
 
 	change := `{"id":"item_2","type":"file_change","changes":[{"path":"` + r.work + `/new","kind":"add"}],"status":`
 	todo := `{"id":"item_1","type":"todo_list","items":[{"text":"look","completed":`

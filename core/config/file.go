@@ -101,6 +101,7 @@ func defaults() File {
 		ProjectRootMarkers: []string{".git"},
 		AllowLoginShell:    true,
 		Features:           Features{Hooks: true, ShellTool: true},
+		Tools:              Tools{UpdatePlan: Tool{Enabled: true}},
 	}
 }
 
@@ -160,7 +161,7 @@ type Features struct {
 
 // Tools is the [tools] table.
 type Tools struct {
-	// UpdatePlan is the tool with which the model keeps a list of steps.
+	// UpdatePlan is the tool with which the model keeps a list of steps. It is on by default.
 	UpdatePlan Tool `json:"update_plan,omitzero"`
 }
 
