@@ -23,6 +23,9 @@ func turnRoutes() []route {
 }
 
 func (c *call) turnStart(p *v2.TurnStartParams) (*v2.TurnStartResponse, error) {
+	if !jsonx.IsNull(p.ToolOutput) {
+		return nil, badField("toolOutput", "is not served: use thread/inject_items")
+	}
 	prompt, err := promptFrom(p.Input, p.ClientUserMessageID, p.AdditionalContext)
 	if err != nil {
 		return nil, err
@@ -38,6 +41,9 @@ func (c *call) turnStart(p *v2.TurnStartParams) (*v2.TurnStartResponse, error) {
 		return nil, err
 	}
 	turn, err := c.launch(thread.Begin(prompt))
+	if err == nil && p.ServiceTierForTurn != "" {
+		_, err = thread.UpdateTurn(turn.ID, item.SettingsChange{ServiceTier: &p.ServiceTierForTurn})
+	}
 	return &v2.TurnStartResponse{Turn: turn}, err
 }
 

@@ -24,6 +24,10 @@ type TurnStartParams struct {
 	// ClientUserMessageID comes back as the clientId of the user's message.
 	ClientUserMessageID string `json:"clientUserMessageId,omitzero"`
 	TurnOverrides
+	// ServiceTierForTurn holds for this turn alone.
+	ServiceTierForTurn string `json:"serviceTierForTurn,omitzero"`
+	// ToolOutput is refused. Use thread/inject_items instead.
+	ToolOutput jsonx.Raw `json:"toolOutput,omitzero"`
 	// OutputSchema is a JSON Schema for the final message of this turn alone.
 	OutputSchema      jsonx.Raw                         `json:"outputSchema,omitzero"`
 	AdditionalContext map[string]AdditionalContextEntry `json:"additionalContext,omitzero" experimental:""`
