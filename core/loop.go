@@ -49,7 +49,7 @@ func (turn *Turn) converse() error {
 			if said.Block && !said.Stop {
 				sentBack = true
 				t.history.add(turn, tagged(item.User, hookTag, said.Reason))
-			} else if turn.endUnlessSteered() {
+			} else if turn.endUnless(turn.steered) {
 				return nil
 			}
 		}
@@ -78,13 +78,29 @@ func (turn *Turn) steered() bool {
 	return slices.ContainsFunc(turn.inbox, func(m *message) bool { return m.shown != nil })
 }
 
-func (turn *Turn) endUnlessSteered() bool {
-	turn.thread.mu.Lock()
-	defer turn.thread.mu.Unlock()
-	if !turn.steered() {
-		turn.phase = ending
+// endUnless stops the turn taking input once the user's own commands have ended, unless hasWork holds
+// first. It stays open while it waits, since a request that finds it ending waits for its end.
+func (turn *Turn) endUnless(hasWork func() bool) bool {
+	mu := &turn.thread.mu
+	mu.Lock()
+	defer mu.Unlock()
+	for !hasWork() {
+		if turn.beside == 0 {
+			turn.phase = ending
+			return true
+		}
+		mu.Unlock()
+		<-turn.stirred
+		mu.Lock()
 	}
-	return turn.phase == ending
+	return false
+}
+
+func (turn *Turn) stir() {
+	select {
+	case turn.stirred <- struct{}{}:
+	default:
+	}
 }
 
 func (turn *Turn) addHookContext(history *conversation) {

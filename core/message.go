@@ -136,6 +136,7 @@ func (turn *Turn) deliver(incoming *message) bool {
 	}
 	turn.accept(incoming)
 	turn.inbox = append(turn.inbox, incoming)
+	turn.stir()
 	return true
 }
 

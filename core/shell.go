@@ -29,12 +29,15 @@ func (t *Thread) Shell(script string, timeout time.Duration) (launch func(), err
 	}
 	t.mu.Lock()
 	if turn := t.state.turn; turn.isOpen() {
-		turn.beside.Add(1)
+		turn.beside++
 		t.mu.Unlock()
 		return func() {
 			go func() {
-				defer turn.beside.Done()
 				_ = run(turn) // its item has the error
+				t.mu.Lock()
+				defer t.mu.Unlock()
+				turn.beside--
+				turn.stir()
 			}()
 		}, nil
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -53,8 +52,8 @@ type Turn struct {
 	cancel    context.CancelCauseFunc
 	done      chan struct{}
 	work      func() error
-	// beside counts the user's own commands that run during the turn, which waits for them.
-	beside sync.WaitGroup
+	// stirred wakes a turn that is only waiting for the user's own commands.
+	stirred chan struct{}
 	// While the turn is being prepared its events are held, to follow its announcement.
 	preparing bool
 	held      []event.Event
@@ -75,6 +74,8 @@ type Turn struct {
 	inbox   []*message
 	open    []item.Item
 	changes []item.SettingsChange
+	// beside counts the user's own commands that run during the turn, which waits for them.
+	beside int
 	// hookContext waits for the model's next step.
 	hookContext []string
 	// witnessed is the history as of the running tool calls, for the Guardian.
@@ -117,6 +118,7 @@ func (t *Thread) begin(kind turnKind, change item.SettingsChange, prepare func(*
 		return nil, err
 	}
 	turn := &Turn{thread: t, id: newID(), kind: kind, startedAt: time.Now(), done: make(chan struct{}), hooks: hook.Load(next.config)}
+	turn.stirred = make(chan struct{}, 1)
 	turn.ctx, turn.cancel = context.WithCancelCause(context.Background())
 	turn.kit = t.tools.Kit(scope{t, turn})
 	turn.skills, _ = t.manager.Skills(t.manager.regimes.For(next.config, next.settings))
@@ -188,6 +190,7 @@ func (turn *Turn) run(work func() error) {
 	}
 	turn.held = nil
 	err := work()
+	turn.endUnless(func() bool { return false })
 	if cause := context.Cause(turn.ctx); cause != nil {
 		err = cause
 	}
@@ -214,10 +217,6 @@ func (turn *Turn) run(work func() error) {
 // wrapUp stores the end of the turn, durably.
 func (turn *Turn) wrapUp(err error) item.Turn {
 	t := turn.thread
-	t.mu.Lock()
-	turn.phase = ending
-	t.mu.Unlock()
-	turn.beside.Wait()
 	turn.cancel(errInterrupted)
 	t.pipeline.Grants.EndTurn()
 	// Input that was acknowledged is kept, though the model never got to it.
