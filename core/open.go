@@ -36,7 +36,7 @@ type Opening struct {
 
 // Start begins a thread.
 func (m *Manager) Start(ctx context.Context, opening Opening) (*Thread, error) {
-	setup, err := m.resolve(nil, opening.Change, opening.Overrides)
+	setup, err := m.resolve(opening.Change, opening.Overrides)
 	if err != nil {
 		return nil, err
 	}
@@ -73,10 +73,6 @@ func (m *Manager) Fork(ctx context.Context, sourceID string, cut rollout.ForkPoi
 	if err != nil {
 		return nil, err
 	}
-	if loaded := m.Thread(sourceID); loaded != nil && opening.Overrides == nil {
-		// The source's own layer may hold bans, which its copy must not shed.
-		opening.Overrides = loaded.snapshot().overrides
-	}
 	state, setup, err := m.restore(source, opening)
 	if err != nil {
 		return nil, err
@@ -102,11 +98,26 @@ func (m *Manager) restore(stored *rollout.Reader, opening Opening) (rollout.Stat
 	}
 	info := stored.Info()
 	base := cmp.Or(state.Settings, &item.Settings{Cwd: info.Cwd, Provider: info.Provider})
+	before := setup{settings: *base}
 	if loaded := m.Thread(info.ID); loaded != nil {
-		base = new(loaded.Settings())
+		before = loaded.snapshot().setup
 	}
-	setup, err := m.resolve(base, opening.Change, opening.Overrides)
+	setup, err := m.layOver(&before, opening)
 	return state, setup, err
+}
+
+// layOver applies an opening to a thread's setup. With no overrides of its own it keeps the earlier
+// ones, which may hold bans, without letting them undo what was chosen since.
+func (m *Manager) layOver(before *setup, opening Opening) (*setup, error) {
+	overrides := opening.Overrides
+	if overrides == nil {
+		overrides = before.overrides
+	}
+	next, err := m.configure(&before.settings, opening.Change, overrides, opening.Overrides)
+	if err != nil {
+		return nil, err
+	}
+	return next, next.constrain()
 }
 
 func (m *Manager) load(ctx context.Context, log *rollout.Log, setup *setup, state rollout.State, opening Opening) (*Thread, error) {
@@ -161,15 +172,7 @@ func (m *Manager) register(t *Thread) error {
 func (t *Thread) reopen(opening Opening) error {
 	t.control.Lock()
 	defer t.control.Unlock()
-	before := t.snapshot()
-	overrides, base := opening.Overrides, before.settings
-	if overrides == nil {
-		overrides = before.overrides
-	}
-	next, err := t.manager.configure(&base, opening.Change, overrides, opening.Overrides)
-	if err == nil {
-		err = next.constrain()
-	}
+	next, err := t.manager.layOver(new(t.snapshot().setup), opening)
 	if err == nil {
 		err = t.adopt(next)
 	}

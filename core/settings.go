@@ -26,9 +26,9 @@ type setup struct {
 	warnings []string
 }
 
-// resolve makes the setup of a thread that is being opened. base is nil for a new one.
-func (m *Manager) resolve(base *item.Settings, change item.SettingsChange, overrides map[string]jsonx.Raw) (*setup, error) {
-	s, err := m.configure(base, change, overrides, overrides)
+// resolve makes the setup of a thread that is new.
+func (m *Manager) resolve(change item.SettingsChange, overrides map[string]jsonx.Raw) (*setup, error) {
+	s, err := m.configure(nil, change, overrides, overrides)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +38,7 @@ func (m *Manager) resolve(base *item.Settings, change item.SettingsChange, overr
 // Regime is what a new thread in cwd would run under, after change. Unlike a thread it takes no
 // fallback for a choice that the requirements forbid.
 func (m *Manager) Regime(cwd string, change item.SettingsChange) (*review.Regime, error) {
-	s, err := m.resolve(nil, item.SettingsChange{Cwd: cwd}, nil)
+	s, err := m.resolve(item.SettingsChange{Cwd: cwd}, nil)
 	if err == nil {
 		s, err = m.amend(s, change)
 	}
