@@ -122,6 +122,7 @@ func (t *Thread) begin(kind turnKind, change item.SettingsChange, prepare func(*
 	turn.ctx, turn.cancel = context.WithCancelCause(context.Background())
 	turn.kit = t.tools.Kit(scope{t, turn})
 	turn.skills, _ = t.manager.Skills(t.manager.regimes.For(next.config, next.settings))
+	before := t.snapshot().setup
 	if t.swap(next) {
 		turn.changed = next
 	}
@@ -132,6 +133,8 @@ func (t *Thread) begin(kind turnKind, change item.SettingsChange, prepare func(*
 	if err := cmp.Or(t.log.Flush(), context.Cause(turn.ctx)); err != nil {
 		turn.cancel(err)
 		t.log.TurnEnded(item.Turn{ID: turn.id, Status: item.TurnFailed, Error: asTurnError(err), StartedAt: turn.startedAt, CompletedAt: time.Now()})
+		t.swap(&before)
+		t.log.Settings(before.settings)
 		return nil, fmt.Errorf("the turn could not be stored: %w", err)
 	}
 	t.mu.Lock()
