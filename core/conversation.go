@@ -81,6 +81,9 @@ func (t *Thread) loadHistory() error {
 		return err
 	}
 	t.history = newConversation(entries)
+	if t.snapshot().usage.Last.Total == 0 {
+		t.history.counted = 0 // no reported usage covers this history, so all of it is estimated
+	}
 	t.WarnOfDamage()
 	return nil
 }

@@ -175,7 +175,7 @@ func (turn *Turn) ask(regime *review.Regime, request *model.Request, handle func
 		return nil, err
 	}
 	response, err := client.Stream(turn.ctx, request, handle)
-	if overflowed(err) {
+	if overflowed(err) && turn.kind != reviewTurn {
 		// Whatever we believed of the window, it is full: the next turn compacts first.
 		t.mu.Lock()
 		t.state.overflowed = true

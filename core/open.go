@@ -86,6 +86,9 @@ func (m *Manager) Fork(ctx context.Context, sourceID string, cut rollout.ForkPoi
 	if err != nil {
 		return nil, err
 	}
+	if cut != (rollout.ForkPoint{}) {
+		state.Usage.Last = item.Tokens{}
+	}
 	opening.StartSource = "startup"
 	return m.load(ctx, log, setup, state, opening)
 }

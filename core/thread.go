@@ -190,7 +190,13 @@ func (t *Thread) rewrite(change func() error) error {
 		return err
 	}
 	t.history = nil
-	return change()
+	if err := change(); err != nil {
+		return err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.state.usage.Last, t.state.overflowed = item.Tokens{}, false
+	return nil
 }
 
 // runningTurn returns the turn that can still take input, after waiting for one that is ending.
