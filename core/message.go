@@ -103,7 +103,7 @@ func (t *Thread) Steer(turnID string, prompt Prompt) error {
 func (t *Thread) Inject(entries ...item.Entry) error {
 	t.control.Lock()
 	defer t.control.Unlock()
-	if turn := t.runningTurn(); turn != nil && turn.deliver(&message{entries: entries}) {
+	if turn := t.runningTurn(); turn != nil && turn.deliver(&message{entries: paired(entries)}) {
 		return nil
 	}
 	if err := t.requireIdle(); err != nil {
