@@ -39,7 +39,7 @@ func (m *Manager) SetGoal(id string, change GoalChange) (goal *rollout.Goal, err
 	if utf8.RuneCountInString(objective) > maxObjectiveChars {
 		return nil, fmt.Errorf("%w: `objective` is longer than %d characters", ErrInvalid, maxObjectiveChars)
 	}
-	err = m.editAgenda(id, func(*Thread) error {
+	err = m.editAgenda(id, func(thread *Thread) error {
 		if goal, err = m.Store.Goal(id); err != nil {
 			return err
 		}
@@ -52,6 +52,11 @@ func (m *Manager) SetGoal(id string, change GoalChange) (goal *rollout.Goal, err
 		goal.Status = cmp.Or(change.Status, goal.Status)
 		if goal.TokenBudget = cmp.Or(change.Budget, goal.TokenBudget); change.Budget != nil && *change.Budget == 0 {
 			goal.TokenBudget = nil
+		}
+		if thread != nil {
+			thread.mu.Lock()
+			thread.idleGoalTurns = 0
+			thread.mu.Unlock()
 		}
 		return m.storeGoal(id, goal)
 	})
