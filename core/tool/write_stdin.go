@@ -105,9 +105,10 @@ func seenAsCommand(script string) *definition {
 // that approving a shell does not approve all that follows.
 func (c *call) reviewTyping(ctx context.Context, term *terminal, chars string) (refusal string) {
 	if c.hookReason == "" && (chars == interruptKey || !term.request.Script.ReadsCommands()) {
+		term.typed = ""
 		return ""
 	}
-	typed := term.typed + chars
+	typed := edited(term.typed + chars)
 	if term.request.Script.ReadsCommands() {
 		asCommand := &call{Kit: c.Kit, Call: c.Call, tool: seenAsCommand(typed), hookReason: c.hookReason}
 		if refusal := asCommand.before(ctx); refusal != "" {
@@ -125,17 +126,6 @@ func (c *call) reviewTyping(ctx context.Context, term *terminal, chars string) (
 		term.typed = unfinishedLine(typed)
 	}
 	return outcome.Refusal
-}
-
-// unfinishedLine is what a shell still holds of its input: all after the last line end that no
-// backslash continues.
-func unfinishedLine(typed string) string {
-	for i := len(typed) - 1; i >= 0; i-- {
-		if (typed[i] == '\n' || typed[i] == '\r') && (i == 0 || typed[i-1] != '\\') {
-			return typed[i+1:]
-		}
-	}
-	return typed
 }
 
 func (t *terminal) send(chars string) error {
