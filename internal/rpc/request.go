@@ -57,6 +57,11 @@ func (r *Request) Context() context.Context { return r.conn.ctx }
 func (r *Request) Enqueue(lane string, serve func()) {
 	r.conn.lanes.add(lane, len(r.Params), func(release func()) {
 		r.release = release
+		// A peer that is one of several waits before its request is begun, and not in Reply: others may
+		// depend on what follows the reply.
+		if r.conn.options.Shared {
+			r.conn.outbox.waitForRoom()
+		}
 		serve()
 	})
 }
@@ -80,6 +85,8 @@ func (r *Request) Reply(result any, err error) {
 		response.Error = refusal.library()
 	}
 	// Waiting here, not under jsonrpc2's send lock, keeps a peer that does not read from blocking Call.
-	r.conn.outbox.waitForRoom()
+	if !r.conn.options.Shared {
+		r.conn.outbox.waitForRoom()
+	}
 	_ = r.conn.conn.SendResponse(r.conn.ctx, response) // it fails only when nobody is left to tell
 }
