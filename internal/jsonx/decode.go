@@ -3,6 +3,7 @@ package jsonx
 import (
 	"errors"
 	"fmt"
+	"io"
 	"reflect"
 	"slices"
 	"strconv"
@@ -38,8 +39,12 @@ func Under(name string, err error) error {
 // field, a misplaced null, a repeated member and a value outside its enum. Unknown members are
 // ignored. The error names the field, and v is untouched after one.
 func Decode(data []byte, v any) error {
-	if err := check(NewDecoder(data), reflect.TypeOf(v).Elem()); err != nil {
+	dec := NewDecoder(data)
+	if err := check(dec, reflect.TypeOf(v).Elem()); err != nil {
 		return err
+	}
+	if _, err := dec.ReadToken(); !errors.Is(err, io.EOF) {
+		return errors.New("unexpected text after the value")
 	}
 	return Unmarshal(data, v)
 }
