@@ -1,0 +1,83 @@
+package core
+
+import (
+	"flag"
+	"runtime"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/appserver/appserver/core/item"
+)
+
+func TestMain(m *testing.M) {
+	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.nofailfile", "true") != nil {
+		panic("rapid's flags have changed")
+	}
+	m.Run()
+}
+
+func TestPairingAnswersEveryCallOnceAndLosesNothingElse(t *testing.T) {
+	entries := rapid.Custom(func(t *rapid.T) item.Entry {
+		call := item.Entry{Type: rapid.SampledFrom([]item.EntryType{item.FunctionCallEntry, item.CustomCallEntry}).Draw(t, "type")}
+		call.CallID = string(call.Type) + rapid.StringMatching("[ab]").Draw(t, "id")
+		return rapid.SampledFrom([]item.Entry{call, call.Output(), item.TextMessage(item.User, call.CallID)}).Draw(t, "entry")
+	})
+	withoutOutputs := func(history []item.Entry) []item.Entry {
+		return slices.DeleteFunc(append([]item.Entry{}, history...), item.Entry.IsOutput)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		history := rapid.SliceOf(entries).Draw(t, "history")
+		mended, owed := paired(history), map[string]int{}
+		for _, entry := range mended {
+			if entry.IsCall() {
+				owed[entry.CallID]++
+			} else if entry.IsOutput() {
+				owed[entry.CallID]--
+				require.GreaterOrEqual(t, owed[entry.CallID], 0)
+			}
+		}
+		for id, count := range owed {
+			require.Zero(t, count, id)
+		}
+		require.Equal(t, withoutOutputs(history), withoutOutputs(mended))
+	})
+}
+
+func TestOnlyTheUsersNewestWordsOutliveACompaction(t *testing.T) {
+	history := []item.Entry{
+		item.TextMessage(item.User, "too old"), item.TextMessage(item.User, "0123456789"), item.TextMessage(item.Assistant, "answer"),
+		tagged(item.User, shellTag, "output"), item.TextMessage(item.User, codexProjectDocs), item.TextMessage(item.User, "<b>hi"),
+	}
+	want := []item.Entry{item.TextMessage(item.User, "01"+item.Omission(6)+"89"), item.TextMessage(item.User, "<b>hi")}
+	assert.Equal(t, want, newestUserWords(history, 9))
+}
+
+func TestAReviewThatIsNotTheAskedJSONIsShownAsItIs(t *testing.T) {
+	assert.Equal(t, "Looks fine.", formatFindings("Looks fine."))
+	assert.Equal(t, "The review found nothing.", formatFindings(`{"findings":[]}`))
+}
+
+func TestAKeyedMutexExcludesByKeyAndKeepsNothing(t *testing.T) {
+	var locks keyedMutex
+	var counts [2]int
+	var workers sync.WaitGroup
+	unlockOther := locks.lock("other")
+	for i := range 100 {
+		workers.Go(func() {
+			defer locks.lock(strconv.Itoa(i % 2))()
+			seen := counts[i%2]
+			runtime.Gosched()
+			counts[i%2] = seen + 1
+		})
+	}
+	workers.Wait()
+	unlockOther()
+	assert.Equal(t, [2]int{50, 50}, counts)
+	assert.Empty(t, locks.held)
+}
