@@ -222,11 +222,12 @@ func why(e *v2.PolicyExplainResponse) string {
 	var lines []string
 	for _, s := range e.Steps {
 		outcome, asks := strings.CutPrefix(s.Outcome, string(approval.Ask)+": ")
-		if s.Source != nil && s.Source.Path != "" {
-			outcome += fmt.Sprintf(" (%s:%d)", s.Source.Path, s.Source.Line)
+		if !asks && s.Check != "denials" {
+			continue
 		}
-		if asks || s.Check == "denials" {
-			lines = append(lines, visible(outcome))
+		lines = append(lines, visible(outcome))
+		if source := v2.OrZero(s.Source); source.Line > 0 {
+			lines = append(lines, fmt.Sprintf("at %s:%d", visible(source.Path), source.Line))
 		}
 	}
 	return cmp.Or(strings.Join(lines, "\n"), "the policy alone would "+string(e.Decision)+" it; the reason says what else asks")

@@ -73,15 +73,25 @@ func (a *app) open(how Opening, id string) {
 			})
 		})
 	case Fork:
-		params := &v2.ThreadForkParams{ThreadID: id, OpeningOverrides: overrides, ExcludeTurns: true}
-		try(a, v2.ThreadFork, params, func(r *v2.ThreadForkResponse, err error) {
+		a.fork(&v2.ThreadForkParams{ThreadID: id, OpeningOverrides: overrides, ExcludeTurns: true})
+	}
+}
+
+// fork fetches the copied turns before anything is sent, so that no new turn is among them.
+func (a *app) fork(params *v2.ThreadForkParams) {
+	try(a, v2.ThreadFork, params, func(r *v2.ThreadForkResponse, err error) {
+		if err != nil {
+			a.opened(err, nil)
+			return
+		}
+		try(a, v2.ThreadTurnsList, turnsQuery(r.Thread.ID, ""), func(page *v2.ThreadTurnsListResponse, err error) {
 			a.opened(err, func() {
 				a.enter(&r.OpenedThread)
-				a.transcript.note(faint, "Forked from "+id+", which is unchanged.")
-				a.loadTurns("")
+				a.recall(page.TurnsPage)
+				a.transcript.note(faint, "Forked from "+params.ThreadID+", which is unchanged.")
 			})
 		})
-	}
+	})
 }
 
 // opened ends an opening, and plays the messages that overtook its response.
@@ -125,23 +135,21 @@ func (a *app) enter(opened *v2.OpenedThread) {
 		ApprovalPolicy: opened.ApprovalPolicy, ApprovalsReviewer: opened.ApprovalsReviewer, SandboxPolicy: opened.Sandbox,
 	}}
 	a.transcript.folder = string(opened.Cwd)
-	a.transcript.prepend([]*block{banner(a.options.Version, opened)})
+	a.transcript.insert(0, banner(a.options.Version, opened))
+}
+
+func turnsQuery(threadID, cursor string) *v2.ThreadTurnsListParams {
+	return &v2.ThreadTurnsListParams{ThreadID: threadID, Cursor: cursor, Limit: historyPage, SortDirection: v2.Descending, ItemsView: v2.ItemsFull}
 }
 
 // loadOlder fetches the page of turns before those that are shown.
 func (a *app) loadOlder() {
-	if cursor := a.thread.older; cursor != "" {
-		a.thread.older = ""
-		a.loadTurns(cursor)
+	cursor, into := a.thread.older, a.transcript
+	if cursor == "" {
+		return
 	}
-}
-
-func (a *app) loadTurns(cursor string) {
-	params := &v2.ThreadTurnsListParams{
-		ThreadID: a.thread.id, Cursor: cursor, Limit: historyPage, SortDirection: v2.Descending, ItemsView: v2.ItemsFull,
-	}
-	into := a.transcript
-	call(a, v2.ThreadTurnsList, params, func(page *v2.ThreadTurnsListResponse) {
+	a.thread.older = ""
+	call(a, v2.ThreadTurnsList, turnsQuery(a.thread.id, cursor), func(page *v2.ThreadTurnsListResponse) {
 		if a.transcript == into {
 			a.recall(page.TurnsPage)
 		}
@@ -153,9 +161,6 @@ func (a *app) recall(page v2.TurnsPage) {
 	var blocks []*block
 	var prompts []string
 	for _, turn := range slices.Backward(page.Data) {
-		if turn.ID == a.thread.turnID {
-			continue
-		}
 		a.thread.used = true
 		for _, item := range turn.Items {
 			blocks = append(blocks, a.transcript.blockFor(turn.ID, item))
@@ -170,7 +175,7 @@ func (a *app) recall(page v2.TurnsPage) {
 			a.beginTurn(turn.ID)
 		}
 	}
-	a.transcript.insertHistory(blocks)
+	a.transcript.insert(1, blocks...) // under the banner
 	a.composer.rememberOlder(prompts)
 	a.thread.older = v2.OrZero(page.NextCursor)
 }

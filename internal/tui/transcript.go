@@ -53,15 +53,11 @@ func (t *transcript) add(b *block) { t.blocks = append(t.blocks, b) }
 
 func (t *transcript) note(tone style, text string) { t.add(noteBlock(tone, text)) }
 
-func (t *transcript) prepend(blocks []*block) { t.insert(0, blocks) }
-
-// insertHistory puts blocks between the banner and all the rest.
-func (t *transcript) insertHistory(blocks []*block) { t.insert(1, blocks) }
-
-func (t *transcript) insert(at int, blocks []*block) {
+// insert adds blocks above those on the screen, which stay where they are.
+func (t *transcript) insert(at int, blocks ...*block) {
 	t.blocks = slices.Insert(t.blocks, at, blocks...)
 	if t.top.block < at {
-		t.top = place{block: min(at, len(t.blocks)-len(blocks)-1)}
+		t.top = place{block: at}
 	}
 	t.top.block += len(blocks)
 }
