@@ -73,7 +73,13 @@ func (m *markdown) inline(mark, text string) []string {
 	if !strings.ContainsAny(text, "`*") || strings.Count(text, "`")%2 != 0 {
 		return hang(mark, rows)
 	}
-	s := spans{mayBold: strings.Count(text, "**")%2 == 0}
+	stars := 0
+	for i, piece := range strings.Split(text, "`") {
+		if i%2 == 0 {
+			stars += strings.Count(piece, "**")
+		}
+	}
+	s := spans{mayBold: stars%2 == 0}
 	for i, row := range rows {
 		rows[i] = s.paint(row)
 	}
