@@ -44,17 +44,23 @@ func TestTerminalComposesPastesAndRecalls(t *testing.T) {
 
 func TestTerminalSteersAndInterrupts(t *testing.T) {
 	r := newRig(t)
-	held := modeltest.Hold(modeltest.Run("echo early; echo late >&2; exit 3"))
-	r.model.Script(held, modeltest.Hold(modeltest.Say("never said")))
+	held, stuck := modeltest.Hold(modeltest.Run("echo early; echo late >&2; exit 3")), modeltest.Hold(modeltest.Say("never said"))
+	r.model.Script(held, stuck)
 	term := r.terminal("begin")
-	<-held.Reached
 	term.sees("esc interrupts")
+	<-held.Reached
 	term.line("go left")
 	term.sees("queued: go left")
 	held.Release()
 	term.sees("early late └ exit 3", "› go left", "Type to steer")
+	<-stuck.Reached
+	term.line("go right")
+	term.sees("queued: go right")
 	term.press("Escape")
-	assert.NotContains(t, term.sees("Interrupted.", composerIdle), "never said")
+	term.sees("Interrupted.", "› go right")
+	screen := term.until("no queue", func(screen string) bool { return !strings.Contains(screen, "queued") })
+	assert.NotContains(t, screen, "never said")
+	assert.Equal(t, 1, strings.Count(screen, "go right"), "neither lost nor doubled")
 }
 
 func TestTerminalEditsPermissionsWithinTheRequirements(t *testing.T) {
@@ -105,12 +111,12 @@ func TestTerminalResumesAndForks(t *testing.T) {
 	pears.play("about pears", modeltest.Say("pears bruise"))
 	require.NoError(t, p.Close())
 
-	term := r.terminal("resume")
+	term := r.terminal("resume", "-c", "approval_policy=never")
 	term.sees("Pick a thread to resume", "about apples", "about pears")
 	term.write("apples")
 	term.until("only apples", func(screen string) bool { return !strings.Contains(screen, "pears") })
 	term.press("Enter")
-	term.sees("apples keep", composerIdle)
+	term.sees("apples keep", "· never ·", composerIdle)
 	term.line("/new")
 	term.until("a new thread", func(screen string) bool { return !strings.Contains(screen, "apples") })
 
@@ -148,6 +154,18 @@ func TestTerminalShowsReasoningAndAPlan(t *testing.T) {
 	r.terminal("go").sees("∴ two steps", "Plan ✓ Look ▸ Leap", "● done")
 }
 
+func TestTerminalTakesATokenToAWebSocketAndSaysWhenItCloses(t *testing.T) {
+	r := newRig(t)
+	token := strings.Repeat("secret", 8)
+	d := r.listen("ws://127.0.0.1:0", "--ws-auth", "capability-token", "--ws-token-file", r.write("outside/token", token))
+	r.env = append(r.env, "TOKEN="+token)
+	r.terminal("--remote", d.address).ended(1)
+	term := r.terminal("--remote", d.address, "--remote-auth-token-env", "TOKEN", "hi")
+	term.sees("● done", composerIdle)
+	require.NoError(t, d.stop())
+	assert.Contains(t, term.ended(1), "the server closed the connection")
+}
+
 func TestTerminalHonoursNoColor(t *testing.T) {
 	r := newRig(t)
 	r.env = append(r.env, "NO_COLOR=1")
@@ -165,6 +183,9 @@ func TestTerminalSaysWhatWentWrong(t *testing.T) {
 		r := newRig(t)
 		r.write("home/config.toml", "model = \n")
 		assert.Contains(t, r.terminal().ended(1), "config.toml:1")
+	})
+	t.Run("server that will not start", func(t *testing.T) {
+		assert.Contains(t, newRig(t).terminal("--log-format", "xml").ended(1), "--log-format is text or json")
 	})
 	t.Run("nothing to resume", func(t *testing.T) {
 		assert.Contains(t, newRig(t).terminal("resume", "--last").ended(1), "no thread in this folder")

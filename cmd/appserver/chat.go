@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,10 +71,11 @@ func (f *chatFlags) run(ctx context.Context, options tui.Options) error {
 		}
 		fmt.Println("To go on with this thread:", tui.Printable(again))
 	}
-	if errors.Is(err, tui.ErrHungUp) && f.remote == "" {
-		// Close has waited for the child, and so for its last words.
-		ending := cmp.Or[error](stream.Close(), exitCode(0))
-		return errors.New(strings.TrimSpace(fmt.Sprintf("the server stopped (%v)\n%s", ending, log.kept)))
+	if err != nil && f.remote == "" {
+		// Close waits for the child, whose last words say more than a broken connection does.
+		if death := stream.Close(); death != nil {
+			return errors.New(strings.TrimSpace(fmt.Sprintf("the server stopped (%v)\n%s", death, log.kept)))
+		}
 	}
 	return err
 }

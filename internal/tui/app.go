@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"errors"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -59,7 +58,7 @@ func (a *app) quit() { a.do(tea.Quit) }
 
 // fail ends the program with an error, which is printed once the terminal is restored.
 func (a *app) fail(err error) {
-	if a.failure == nil || errors.Is(err, ErrHungUp) {
+	if a.failure == nil {
 		a.failure = err
 	}
 	a.quit()

@@ -111,11 +111,6 @@ func (a *app) opened(err error, enter func()) {
 
 // cannotOpen ends the program unless there is a thread to stay in.
 func (a *app) cannotOpen(err error) {
-	select {
-	case <-a.wire.client.Done():
-		err = ErrHungUp
-	default:
-	}
 	if a.thread.id == "" {
 		a.fail(err)
 		return

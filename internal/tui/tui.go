@@ -41,8 +41,7 @@ type Options struct {
 	Prompt string
 }
 
-// ErrHungUp is a server that went away.
-var ErrHungUp = errors.New("the server closed the connection")
+var errHungUp = errors.New("the server closed the connection")
 
 // Run holds a conversation on the terminal until the user leaves, and then closes the stream. It
 // returns the id of the thread if there is something in it to resume.

@@ -63,7 +63,7 @@ func (a *app) listen() {
 		messages := a.wire.gather()
 		return step(func() {
 			if messages == nil {
-				a.fail(ErrHungUp)
+				a.fail(errHungUp)
 				return
 			}
 			for _, message := range messages {
