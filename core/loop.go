@@ -39,15 +39,18 @@ func (turn *Turn) openAndConverse() error {
 // converse is the agent loop: ask the model, run its calls, and repeat until it has no more.
 func (turn *Turn) converse() error {
 	t, ctx, hooks := turn.thread, turn.ctx, scope{turn.thread, turn}
-	for sentBack := false; ; {
-		called, err := turn.step(t.history, "")
-		if err != nil {
-			return err
+	// due says that the history ends in something that the model has yet to answer.
+	for due, sentBack := true, false; ; {
+		if due {
+			var err error
+			if due, err = turn.step(t.history, ""); err != nil {
+				return err
+			}
 		}
-		if !called && !turn.hasInput() {
+		if !due && !turn.hasInput() {
 			said := hooks.RunHooks(ctx, hook.Input{Event: hook.Stop, LastAssistantMessage: turn.answerText(), StopHookActive: sentBack})
 			if said.Block && !said.Stop {
-				sentBack = true
+				due, sentBack = true, true
 				t.history.add(turn, tagged(item.User, hookTag, said.Reason))
 			} else if turn.endUnless(turn.steered) {
 				return nil
@@ -56,7 +59,7 @@ func (turn *Turn) converse() error {
 		if err := turn.compactIfFull(); err != nil {
 			return err
 		}
-		turn.receive(ctx)
+		due = turn.receive(ctx) || due
 	}
 }
 
