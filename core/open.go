@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"reflect"
@@ -90,7 +91,11 @@ func (m *Manager) Fork(ctx context.Context, sourceID string, cut rollout.ForkPoi
 		state.Usage.Last = item.Tokens{}
 	}
 	opening.StartSource = "startup"
-	return m.load(ctx, log, setup, state, opening)
+	thread, err := m.load(ctx, log, setup, state, opening)
+	if err != nil && !meta.Ephemeral {
+		err = errors.Join(err, m.Store.Delete(log.Meta().ID))
+	}
+	return thread, err
 }
 
 // restore lays the opening over the settings that a thread was left with.
