@@ -18,6 +18,7 @@ import (
 
 	"github.com/appserver/appserver/core/approval"
 	"github.com/appserver/appserver/internal/client"
+	"github.com/appserver/appserver/internal/jsonx"
 	"github.com/appserver/appserver/internal/model/modeltest"
 	v2 "github.com/appserver/appserver/protocol/v2"
 )
@@ -215,4 +216,15 @@ func TestAClientThatStopsReadingHoldsItsTurnUpAndLosesNothing(t *testing.T) {
 	turn := c.finish(0, turnID)
 	assert.EqualValues(t, "completed", turn.Status)
 	assert.Len(t, seen(turn.transcript, v2.AgentMessageDelta), len(chunks)+1)
+}
+
+func TestARefusedForkLeavesNoThreadBehind(t *testing.T) {
+	r := newRig(t)
+	c := r.open(r.start(), approval.Never)
+	c.play("hi")
+
+	refusal, _ := c.refused(v2.ThreadFork.Name, jsonx.Raw(`{"threadId":"`+c.id+`","config":{"mcp_servers.needed":{"command":"false","required":true}}}`))
+
+	assert.Contains(t, refusal.Message, "needed")
+	assert.Len(t, call(c.peer, v2.ThreadList, &v2.ThreadListParams{}).Data, 1)
 }

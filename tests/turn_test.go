@@ -214,3 +214,16 @@ func TestProjectInstructionsAndSkillsAreToldOnce(t *testing.T) {
 	assert.Equal(t, []int{1, 1}, told()[:2])
 	assert.Equal(t, 1, told()[3])
 }
+
+func TestSteeringThatAHookRefusesDoesNotAskTheModelAgain(t *testing.T) {
+	r := newRig(t)
+	r.requirements(r.hookTable("UserPromptSubmit", "case $input in *refused*) exit 2; esac"))
+	c := r.open(r.start(), approval.Never)
+	turnID, held := c.beginHeld("one")
+
+	c.steer(turnID, "refused")
+	held.Release()
+
+	assert.EqualValues(t, "completed", c.finish(0, turnID).Status)
+	assert.Len(t, r.model.Requests(), 1)
+}
