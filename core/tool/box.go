@@ -111,8 +111,7 @@ func (k *Kit) Offer(ctx context.Context, regime *review.Regime) []model.Tool {
 		}
 		k.offered = append(k.offered, applyPatch(), viewImage())
 	}
-	// The bundled script shows a plan, with no config to turn the tool on.
-	if regime.Config.Tools.UpdatePlan.Enabled || regime.Settings.Provider == "demo" {
+	if regime.Config.Tools.UpdatePlan.Enabled {
 		k.offered = append(k.offered, updatePlan())
 	}
 	if features.RequestPermissionsTool {
