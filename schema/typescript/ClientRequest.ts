@@ -23,8 +23,12 @@ import type { FsWriteFileParams } from "./v2/FsWriteFileParams.js";
 import type { FuzzyFileSearchParams } from "./FuzzyFileSearchParams.js";
 import type { GetAccountParams } from "./v2/GetAccountParams.js";
 import type { GetAccountRateLimitsParams } from "./v2/GetAccountRateLimitsParams.js";
+import type { HooksListParams } from "./v2/HooksListParams.js";
 import type { InitializeParams } from "./InitializeParams.js";
+import type { ListMcpServerStatusParams } from "./v2/ListMcpServerStatusParams.js";
 import type { LoginAccountParams } from "./v2/LoginAccountParams.js";
+import type { McpResourceReadParams } from "./v2/McpResourceReadParams.js";
+import type { McpServerToolCallParams } from "./v2/McpServerToolCallParams.js";
 import type { ModelListParams } from "./v2/ModelListParams.js";
 import type { ModelProviderCapabilitiesReadParams } from "./v2/ModelProviderCapabilitiesReadParams.js";
 import type { ModelProviderConfigWriteParams } from "./v2/ModelProviderConfigWriteParams.js";
@@ -43,6 +47,9 @@ import type { ThreadArchiveParams } from "./v2/ThreadArchiveParams.js";
 import type { ThreadCompactStartParams } from "./v2/ThreadCompactStartParams.js";
 import type { ThreadDeleteParams } from "./v2/ThreadDeleteParams.js";
 import type { ThreadForkParams } from "./v2/ThreadForkParams.js";
+import type { ThreadGoalClearParams } from "./v2/ThreadGoalClearParams.js";
+import type { ThreadGoalGetParams } from "./v2/ThreadGoalGetParams.js";
+import type { ThreadGoalSetParams } from "./v2/ThreadGoalSetParams.js";
 import type { ThreadInjectItemsParams } from "./v2/ThreadInjectItemsParams.js";
 import type { ThreadItemsListParams } from "./v2/ThreadItemsListParams.js";
 import type { ThreadListParams } from "./v2/ThreadListParams.js";
@@ -125,6 +132,11 @@ export type ClientRequest =
       params: ConfigBatchWriteParams;
     }
   | {
+      method: "config/mcpServer/reload";
+      id: RequestId;
+      params?: Record<string, never> | null;
+    }
+  | {
       method: "config/read";
       id: RequestId;
       params: ConfigReadParams;
@@ -195,9 +207,29 @@ export type ClientRequest =
       params: FuzzyFileSearchParams;
     }
   | {
+      method: "hooks/list";
+      id: RequestId;
+      params: HooksListParams;
+    }
+  | {
       method: "initialize";
       id: RequestId;
       params: InitializeParams;
+    }
+  | {
+      method: "mcpServer/resource/read";
+      id: RequestId;
+      params: McpResourceReadParams;
+    }
+  | {
+      method: "mcpServer/tool/call";
+      id: RequestId;
+      params: McpServerToolCallParams;
+    }
+  | {
+      method: "mcpServerStatus/list";
+      id: RequestId;
+      params: ListMcpServerStatusParams;
     }
   | {
       method: "model/list";
@@ -283,6 +315,21 @@ export type ClientRequest =
       method: "thread/fork";
       id: RequestId;
       params: ThreadForkParams;
+    }
+  | {
+      method: "thread/goal/clear";
+      id: RequestId;
+      params: ThreadGoalClearParams;
+    }
+  | {
+      method: "thread/goal/get";
+      id: RequestId;
+      params: ThreadGoalGetParams;
+    }
+  | {
+      method: "thread/goal/set";
+      id: RequestId;
+      params: ThreadGoalSetParams;
     }
   | {
       method: "thread/inject_items";

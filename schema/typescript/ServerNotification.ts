@@ -11,10 +11,13 @@ import type { FsChangedNotification } from "./v2/FsChangedNotification.js";
 import type { FuzzyFileSearchSessionCompletedNotification } from "./FuzzyFileSearchSessionCompletedNotification.js";
 import type { FuzzyFileSearchSessionUpdatedNotification } from "./FuzzyFileSearchSessionUpdatedNotification.js";
 import type { GuardianWarningNotification } from "./v2/GuardianWarningNotification.js";
+import type { HookCompletedNotification } from "./v2/HookCompletedNotification.js";
+import type { HookStartedNotification } from "./v2/HookStartedNotification.js";
 import type { ItemCompletedNotification } from "./v2/ItemCompletedNotification.js";
 import type { ItemGuardianApprovalReviewCompletedNotification } from "./v2/ItemGuardianApprovalReviewCompletedNotification.js";
 import type { ItemGuardianApprovalReviewStartedNotification } from "./v2/ItemGuardianApprovalReviewStartedNotification.js";
 import type { ItemStartedNotification } from "./v2/ItemStartedNotification.js";
+import type { McpServerStatusUpdatedNotification } from "./v2/McpServerStatusUpdatedNotification.js";
 import type { McpToolCallProgressNotification } from "./v2/McpToolCallProgressNotification.js";
 import type { ProcessExitedNotification } from "./v2/ProcessExitedNotification.js";
 import type { ProcessOutputDeltaNotification } from "./v2/ProcessOutputDeltaNotification.js";
@@ -28,7 +31,10 @@ import type { TerminalInteractionNotification } from "./v2/TerminalInteractionNo
 import type { ThreadArchivedNotification } from "./v2/ThreadArchivedNotification.js";
 import type { ThreadClosedNotification } from "./v2/ThreadClosedNotification.js";
 import type { ThreadDeletedNotification } from "./v2/ThreadDeletedNotification.js";
+import type { ThreadGoalClearedNotification } from "./v2/ThreadGoalClearedNotification.js";
+import type { ThreadGoalUpdatedNotification } from "./v2/ThreadGoalUpdatedNotification.js";
 import type { ThreadNameUpdatedNotification } from "./v2/ThreadNameUpdatedNotification.js";
+import type { ThreadQueueChangedNotification } from "./v2/ThreadQueueChangedNotification.js";
 import type { ThreadReadStateChangedNotification } from "./v2/ThreadReadStateChangedNotification.js";
 import type { ThreadRevertedNotification } from "./v2/ThreadRevertedNotification.js";
 import type { ThreadSettingsUpdatedNotification } from "./v2/ThreadSettingsUpdatedNotification.js";
@@ -81,6 +87,14 @@ export type ServerNotification =
       params: GuardianWarningNotification;
     }
   | {
+      method: "hook/completed";
+      params: HookCompletedNotification;
+    }
+  | {
+      method: "hook/started";
+      params: HookStartedNotification;
+    }
+  | {
       method: "item/agentMessage/delta";
       params: AgentMessageDeltaNotification;
     }
@@ -124,6 +138,10 @@ export type ServerNotification =
       method: "item/started";
       params: ItemStartedNotification;
     }
+  | {
+      method: "mcpServer/startupStatus/updated";
+      params: McpServerStatusUpdatedNotification;
+    }
   /** Experimental. */
   | {
       method: "process/exited";
@@ -159,8 +177,21 @@ export type ServerNotification =
       params: ThreadDeletedNotification;
     }
   | {
+      method: "thread/goal/cleared";
+      params: ThreadGoalClearedNotification;
+    }
+  | {
+      method: "thread/goal/updated";
+      params: ThreadGoalUpdatedNotification;
+    }
+  | {
       method: "thread/name/updated";
       params: ThreadNameUpdatedNotification;
+    }
+  /** Experimental. */
+  | {
+      method: "thread/queue/changed";
+      params: ThreadQueueChangedNotification;
     }
   /** Experimental. */
   | {

@@ -30,6 +30,7 @@ export type { Personality } from "./Personality.js";
 export type { ReasoningEffort } from "./ReasoningEffort.js";
 export type { ReasoningSummary } from "./ReasoningSummary.js";
 export type { RequestId } from "./RequestId.js";
+export type { ResourceContent } from "./ResourceContent.js";
 export type { ServerNotification } from "./ServerNotification.js";
 export type { ServerRequest } from "./ServerRequest.js";
 export type { Settings } from "./Settings.js";

@@ -7,7 +7,10 @@ import type { SandboxPolicy } from "./SandboxPolicy.js";
 export type CommandExecParams = {
   /** `command` is the program and its arguments. No shell reads it. */
   command: Array<string>;
-  /** `cwd` is the folder to run in. It starts from the server's folder, which is the default. */
+  /**
+   * `cwd` is the folder to run in. It starts from the server's folder, which is the default. Under
+   * workspace-write it is the server's folder that is writable, unless a profile is named.
+   */
   cwd?: string | null;
   /** `disableOutputCap` keeps all output that is streamed, and 64 MiB of a stream that is not. */
   disableOutputCap?: boolean | null;

@@ -1,6 +1,6 @@
 // Generated from the server's Go types. Do not edit.
 
-/** FsGetMetadataResponse describes what the path leads to. A broken link is neither file nor folder. */
+/** FsGetMetadataResponse describes what the path leads to. */
 export type FsGetMetadataResponse = {
   isDirectory: boolean;
   isFile: boolean;

@@ -7,4 +7,9 @@ import type { PermissionGrantScope } from "./PermissionGrantScope.js";
 export type PermissionsRequestApprovalResponse = {
   permissions: AdditionalPermissionProfile;
   scope?: PermissionGrantScope | null;
+  /**
+   * `strictAutoReview` grants on condition that every later command is reviewed. That is not done
+   * here, so nothing is granted.
+   */
+  strictAutoReview?: boolean | null;
 };

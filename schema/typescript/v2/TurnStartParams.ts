@@ -30,5 +30,9 @@ export type TurnStartParams = {
   sandboxPolicy?: SandboxPolicy | null;
   /** `serviceTier` is cleared by null. */
   serviceTier?: string | null;
+  /** `serviceTierForTurn` holds for this turn alone. */
+  serviceTierForTurn?: string | null;
   summary?: ReasoningSummary | null;
+  /** `toolOutput` is refused. Use thread/inject_items instead. */
+  toolOutput?: JsonValue;
 };

@@ -1,0 +1,14 @@
+// Generated from the server's Go types. Do not edit.
+
+import type { McpServerStartupState } from "./McpServerStartupState.js";
+
+/** McpServerStatusUpdatedNotification follows one of a thread's servers from its start to its failure. */
+export type McpServerStatusUpdatedNotification = {
+  threadId: string;
+  name: string;
+  status: McpServerStartupState;
+  /** `environmentId` and FailureReason are always null. */
+  environmentId: string | null;
+  error: string | null;
+  failureReason: string | null;
+};

@@ -1,0 +1,6 @@
+// Generated from the server's Go types. Do not edit.
+
+/** ThreadGoalGetParams reads the goal. */
+export type ThreadGoalGetParams = {
+  threadId: string;
+};
