@@ -93,7 +93,8 @@ func TestTheQueueIsEditedAndRunsAfterAKill(t *testing.T) {
 	assert.True(t, call(c.peer, v2.ThreadQueueDelete, &v2.ThreadQueueDeleteParams{ThreadID: c.id, QueuedSubmissionID: gone}).Deleted)
 	call(c.peer, v2.ThreadQueueUpdate, &v2.ThreadQueueUpdateParams{ThreadID: c.id, QueuedSubmissionID: a, Input: v2.Text("edited")})
 	for _, order := range [][]string{{b}, {b, b}, {b, a, gone}} {
-		c.refused(v2.ThreadQueueReorder.Name, &v2.ThreadQueueReorderParams{ThreadID: c.id, QueuedSubmissionIDs: order})
+		_, data := c.refused(v2.ThreadQueueReorder.Name, &v2.ThreadQueueReorderParams{ThreadID: c.id, QueuedSubmissionIDs: order})
+		assert.Equal(t, "invalidParams", data.Kind)
 		assert.Equal(t, []string{a, b}, c.queued())
 	}
 	call(c.peer, v2.ThreadQueueReorder, &v2.ThreadQueueReorderParams{ThreadID: c.id, QueuedSubmissionIDs: []string{b, a}})

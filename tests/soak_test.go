@@ -104,4 +104,5 @@ func TestASoakLeavesTheServerAsItWas(t *testing.T) {
 	assert.LessOrEqual(t, late.descriptors, warm.descriptors+slack)
 	assert.LessOrEqual(t, late.children, warm.children+slack/4)
 	assert.LessOrEqual(t, late.residentKB, 2*warm.residentKB)
+	assert.NoError(t, d.stop())
 }

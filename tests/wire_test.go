@@ -127,7 +127,8 @@ func TestLogsAreJSONOnRequestAndHoldNoSecret(t *testing.T) {
 	_, err = p.Initialize(t.Context(), "tests", "1")
 	require.NoError(t, err)
 
-	p.refused("thread/start", jsonx.Raw(`{"sandbox":"`+secret+`"}`))
+	refusal, _ := p.refused("thread/start", jsonx.Raw(`{"sandbox":"`+secret+`"}`))
+	assert.Contains(t, refusal.Message, secret, "the client is told what the log is not")
 	r.open(p, approval.Never).play(secret, modeltest.Run("echo "+secret), modeltest.HTTPError(401, secret))
 	require.NoError(t, p.Close())
 
