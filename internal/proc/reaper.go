@@ -37,6 +37,15 @@ type reaper struct {
 
 var theReaper reaper
 
+// prepare starts the script ahead of the first child, which could otherwise fork before it is known.
+func (r *reaper) prepare() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.pipe == nil {
+		_ = r.start() // add tries again, and reports a failure.
+	}
+}
+
 func (r *reaper) add(id int) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -27,6 +27,7 @@ func Spawn(command Command, stdio Stdio, extra ...*os.File) (Child, error) {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = stdio[0], stdio[1], stdio[2], extra
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: command.TTY}
 	dieWithParent(cmd.SysProcAttr)
+	theReaper.prepare()
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
