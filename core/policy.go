@@ -48,7 +48,7 @@ func (m *Manager) RegimeOf(threadID string) (*review.Regime, error) {
 // and the sandbox of the command line in place of its own. A *config.NotAllowedError says that the
 // requirements would not let it start.
 func (m *Manager) RegimeUnder(own item.Settings) (*review.Regime, error) {
-	cfg, err := m.Config.Load(own.Cwd, nil)
+	cfg, err := m.Config.Load(own.Cwd, own.Approvals)
 	if err != nil {
 		return nil, err
 	}

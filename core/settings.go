@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -82,6 +83,13 @@ func (m *Manager) configure(base *item.Settings, change item.SettingsChange, ove
 	if err != nil {
 		return nil, err
 	}
+	approvals := under(overrides, "approvals")
+	if approvals == nil && base != nil && base.Approvals != nil {
+		// A client that resumes a thread and says nothing of its bans does not mean to lift them.
+		given := overrides
+		approvals, overrides = base.Approvals, maps.Clone(base.Approvals)
+		maps.Copy(overrides, given)
+	}
 	cfg, err := m.Config.Load(cwd, overrides)
 	if err != nil {
 		return nil, err
@@ -96,19 +104,26 @@ func (m *Manager) configure(base *item.Settings, change item.SettingsChange, ove
 			}
 		}
 	}
+	s.settings.Approvals = approvals
 	return s, s.apply(change)
+}
+
+// under picks the overrides that set one of the top keys, or something in it. It is nil if none does.
+func under(overrides map[string]jsonx.Raw, keys ...string) (picked map[string]jsonx.Raw) {
+	for key, value := range overrides {
+		if first, _, _ := strings.Cut(key, "."); slices.Contains(keys, strings.Trim(first, `"' `)) {
+			if picked == nil {
+				picked = map[string]jsonx.Raw{}
+			}
+			picked[key] = value
+		}
+	}
+	return picked
 }
 
 // inherit keeps a thread's own settings, but for those that it lacks and those that overrides name.
 func inherit(own, configured item.Settings, overrides map[string]jsonx.Raw) item.Settings {
-	named := func(keys ...string) bool {
-		for key := range overrides {
-			if first, _, _ := strings.Cut(key, "."); slices.Contains(keys, first) {
-				return true
-			}
-		}
-		return false
-	}
+	named := func(keys ...string) bool { return under(overrides, keys...) != nil }
 	own.Cwd = configured.Cwd
 	if own.Policy.Mode == "" || named("approval_policy") {
 		own.Policy = configured.Policy

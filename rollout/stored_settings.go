@@ -9,6 +9,7 @@ import (
 	"github.com/appserver/appserver/core/approval"
 	"github.com/appserver/appserver/core/item"
 	"github.com/appserver/appserver/core/permission"
+	"github.com/appserver/appserver/internal/jsonx"
 )
 
 // storedSettings is both a turn_context and the thread_settings of a thread_settings_applied,
@@ -42,6 +43,9 @@ type ourSettings struct {
 	Extends       string   `json:"extends,omitzero"`
 	ReadOnlyPaths []string `json:"read_only_paths,omitzero"`
 	DeniedPaths   []string `json:"denied_paths,omitzero"`
+
+	Approvals map[string]jsonx.Raw `json:"approvals,omitzero"`
+	HandsOff  bool                 `json:"hands_off,omitzero"`
 }
 
 type storedApplied struct {
@@ -72,7 +76,7 @@ func storeSettings(s item.Settings) storedSettings {
 		Cwd: s.Cwd, Policy: cmp.Or(s.Policy, approval.OnRequest), Reviewer: s.Reviewer, Sandbox: storeSandbox(box),
 		Model: s.Model, Provider: s.Provider, ServiceTier: s.ServiceTier, Personality: s.Personality,
 		Mode: &storedMode{Mode: modeName(s.PlanMode)},
-		Ours: &ourSettings{s.Summary, box.Profile, box.Extends, box.ReadOnlyPaths, box.DeniedPaths},
+		Ours: &ourSettings{s.Summary, box.Profile, box.Extends, box.ReadOnlyPaths, box.DeniedPaths, s.Approvals, s.HandsOff},
 	}
 	mode := &stored.Mode.Settings
 	mode.Model, mode.Effort, mode.Instructions = s.Model, s.Effort, s.ModeInstructions
@@ -124,7 +128,7 @@ func (s *storedSettings) settings(provider string) *item.Settings {
 		settings.Effort = cmp.Or(settings.Effort, s.Mode.Settings.Effort)
 	}
 	if ours, box := s.Ours, &settings.Sandbox; ours != nil {
-		settings.Summary = ours.Summary
+		settings.Summary, settings.Approvals, settings.HandsOff = ours.Summary, ours.Approvals, ours.HandsOff
 		box.Profile, box.Extends, box.ReadOnlyPaths, box.DeniedPaths = ours.Profile, ours.Extends, ours.ReadOnlyPaths, ours.DeniedPaths
 	} else if s.Profile != nil {
 		*box = s.Profile.sandbox(s.Cwd)

@@ -19,14 +19,14 @@ func TestClientsCanWithholdTheToolsThatReachTheMachine(t *testing.T) {
 	p := r.start()
 	c := r.open(p, approval.Never, func(params *v2.ThreadStartParams) { params.Environments = []v2.TurnEnvironmentParams{} })
 	c.play("go", modeltest.Run("touch made"), modeltest.Patch("*** Add File: made", "+x"), modeltest.Say("over"))
-	assert.Empty(t, r.model.Last().ToolNames())
+	assert.Equal(t, []string{"update_plan"}, r.model.Last().ToolNames())
 	assert.NoFileExists(t, r.work+"/made")
 
 	c = r.open(p, approval.Never, func(params *v2.ThreadStartParams) {
 		params.Config = map[string]jsonx.Raw{"features.shell_tool": jsonx.Raw("false")}
 	})
 	c.play("go", modeltest.Say("over"))
-	assert.Equal(t, []string{"apply_patch", "view_image"}, r.model.Last().ToolNames())
+	assert.Equal(t, []string{"apply_patch", "view_image", "update_plan"}, r.model.Last().ToolNames())
 }
 
 func TestClientsGetAProposedPlanOnce(t *testing.T) {
@@ -63,4 +63,25 @@ func TestClientsGrantNothingOnAConditionThatIsNotMet(t *testing.T) {
 
 	require.Len(t, seen(turn.transcript, v2.Warning), 1)
 	assert.NoFileExists(t, r.outside+"/made")
+}
+
+func TestAThreadsOwnBansOutliveARestartUntilTheyAreReplaced(t *testing.T) {
+	r := newRig(t)
+	c := r.open(r.start(), approval.Never, func(params *v2.ThreadStartParams) {
+		params.Config = map[string]jsonx.Raw{"approvals.deny": jsonx.Raw(`["Bash(touch *)"]`)}
+	})
+	c.play("go", modeltest.Say("over"))
+	require.NoError(t, c.Close())
+
+	c.peer = r.start()
+	resume := &v2.ThreadResumeParams{ThreadID: c.id}
+	resume.Config = map[string]jsonx.Raw{"model_verbosity": jsonx.Raw(`"low"`)}
+	call(c.peer, v2.ThreadResume, resume)
+	c.play("go", modeltest.Run("touch made"), modeltest.Say("over"))
+	assert.NoFileExists(t, r.work+"/made")
+
+	resume.Config = map[string]jsonx.Raw{"approvals": jsonx.Raw(`{}`)}
+	call(c.peer, v2.ThreadResume, resume)
+	c.play("go", modeltest.Run("touch made"), modeltest.Say("over"))
+	assert.FileExists(t, r.work+"/made")
 }

@@ -3,6 +3,7 @@ package item
 import (
 	"github.com/appserver/appserver/core/approval"
 	"github.com/appserver/appserver/core/permission"
+	"github.com/appserver/appserver/internal/jsonx"
 )
 
 // Settings are what a thread runs under. They are stored with it, and restored by a resume or a
@@ -12,6 +13,8 @@ type Settings struct {
 	Policy   approval.Policy
 	Reviewer approval.Reviewer
 	Sandbox  permission.Sandbox
+	// Approvals are the keys of the thread's own config layer that make up its [approvals] table.
+	Approvals map[string]jsonx.Raw
 
 	Provider    string
 	Model       string
@@ -25,7 +28,7 @@ type Settings struct {
 	// ModeInstructions replace our own text for the collaboration mode.
 	ModeInstructions string
 
-	// HandsOff withholds the tools that reach the machine. It lasts while the thread is loaded.
+	// HandsOff withholds the tools that reach the machine.
 	HandsOff bool
 }
 

@@ -108,7 +108,7 @@ type pair struct {
 }
 
 func (r *Replay) pairFor(settings *item.Settings, cache map[string]*pair) *pair {
-	key := fmt.Sprintf("%q %v %q %#v", settings.Cwd, settings.Policy, settings.Provider, settings.Sandbox)
+	key := fmt.Sprintf("%q %v %q %#v %q", settings.Cwd, settings.Policy, settings.Provider, settings.Sandbox, settings.Approvals)
 	if known := cache[key]; known != nil {
 		return known
 	}

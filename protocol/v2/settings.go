@@ -59,7 +59,8 @@ type OpeningOverrides struct {
 	CommonOverrides
 	ModelProvider string      `json:"modelProvider,omitzero"`
 	Sandbox       SandboxMode `json:"sandbox,omitzero"`
-	// Config is a layer above all config files, for this thread. Its keys may be dotted paths.
+	// Config is a layer above all config files, for this thread. Its keys may be dotted paths. On a
+	// resume or a fork, a key that is null takes the configured value in place of the thread's own.
 	Config map[string]jsonx.Raw `json:"config,omitzero"`
 	// BaseInstructions replace the server's own instructions to the model.
 	BaseInstructions      string `json:"baseInstructions,omitzero"`

@@ -16,7 +16,10 @@ export type ThreadResumeParams = {
   approvalsReviewer?: ApprovalsReviewer | null;
   /** `baseInstructions` replace the server's own instructions to the model. */
   baseInstructions?: string | null;
-  /** `config` is a layer above all config files, for this thread. Its keys may be dotted paths. */
+  /**
+   * `config` is a layer above all config files, for this thread. Its keys may be dotted paths. On a
+   * resume or a fork, a key that is null takes the configured value in place of the thread's own.
+   */
   config?: { [key in string]?: JsonValue } | null;
   /** `cwd` is the thread's folder. A relative path starts from the server's own. */
   cwd?: string | null;
