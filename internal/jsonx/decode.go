@@ -37,7 +37,7 @@ func Under(name string, err error) error {
 
 // Decode reads what a client or a user wrote. Beyond Unmarshal it refuses a missing required
 // field, a misplaced null, a repeated member and a value outside its enum. Unknown members are
-// ignored. The error names the field, and v is untouched after one.
+// ignored. The error names the field, and v is untouched after one, unless it is about base64.
 func Decode(data []byte, v any) error {
 	dec := NewDecoder(data)
 	if err := check(dec, reflect.TypeOf(v).Elem()); err != nil {
@@ -46,7 +46,12 @@ func Decode(data []byte, v any) error {
 	if _, err := dec.ReadToken(); !errors.Is(err, io.EOF) {
 		return errors.New("unexpected text after the value")
 	}
-	return Unmarshal(data, v)
+	// Only bad base64 gets this far: checking it first would decode megabytes twice.
+	err := Unmarshal(data, v)
+	if fault, ok := errors.AsType[*json.SemanticError](err); ok && fault.GoType != nil {
+		return &FieldError{Path: slices.Collect(fault.JSONPointer.Tokens()), Problem: "expected " + describe(fault.GoType)}
+	}
+	return err
 }
 
 var selfDecoding = reflect.TypeFor[json.UnmarshalerFrom]()
@@ -149,7 +154,7 @@ func checkArray(dec *Decoder, element reflect.Type) error {
 
 func checkScalar(dec *Decoder, t reflect.Type) error {
 	raw, err := dec.ReadValue()
-	if err != nil || t == reflect.TypeFor[string]() || t.Kind() == reflect.Bool {
+	if err != nil || t == reflect.TypeFor[string]() || t.Kind() == reflect.Bool || t.Kind() == reflect.Slice {
 		return err
 	}
 	value := reflect.New(t)

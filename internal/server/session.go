@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"sync"
@@ -56,10 +57,16 @@ func (s *session) Receive(request *rpc.Request) {
 	case request.Method == v2.Initialize.Name, s.capabilities == nil:
 		s.dispatch(request)
 	default:
-		var threadID string
-		_ = jsonx.Unmarshal(jsonx.Member(request.Params, "threadId"), &threadID) // the handler reports a bad one
-		request.Enqueue(threadID, func() { s.dispatch(request) })
+		request.Enqueue(laneOf(request.Params), func() { s.dispatch(request) })
 	}
+}
+
+// laneOf is the thread that params name, if any. The first search spares a large file a scan.
+func laneOf(params jsonx.Raw) (threadID string) {
+	if bytes.Contains(params, []byte(`"threadId"`)) {
+		_ = jsonx.Unmarshal(jsonx.Member(params, "threadId"), &threadID) // the handler reports a bad one
+	}
+	return threadID
 }
 
 func (s *session) dispatch(request *rpc.Request) {
