@@ -71,6 +71,15 @@ func (w *window) add(chunk []byte) (headed []byte) {
 	return headed
 }
 
+// takeOrEnds is take, but once anything has been dropped it gives no more of the head than of the tail.
+func (w *window) takeOrEnds() string {
+	if w.dropped > 0 || len(w.tail) > w.tailLimit {
+		kept := wholeRunes(w.head[:min(len(w.head), w.tailLimit)])
+		w.head, w.dropped = w.head[:kept], w.dropped+len(w.head)-kept
+	}
+	return w.take()
+}
+
 // take returns what is kept, and starts afresh.
 func (w *window) take() string {
 	head, tail, dropped := w.head, w.tail, w.dropped

@@ -18,8 +18,8 @@ import (
 	"github.com/appserver/appserver/internal/sandbox"
 )
 
-// A client is streamed the first MiB of a command's output, and its item adds the end. The model
-// can be given the two ends of what came since it last looked.
+// A client is streamed the first MiB of a command's output, and the item holds all of that. Of a
+// longer output it holds only the two ends, as the model is given them of what it has not yet read.
 const (
 	transcriptHead = 1 << 20
 	transcriptTail = 64 << 10
@@ -200,7 +200,7 @@ func (t *terminal) finish() {
 	<-a.ended
 	t.mu.Lock()
 	done := *t.started
-	done.Status, done.Output, done.ExitCode, done.Duration = item.Completed, t.transcript.take(), new(a.exitCode), a.elapsed
+	done.Status, done.Output, done.ExitCode, done.Duration = item.Completed, t.transcript.takeOrEnds(), new(a.exitCode), a.elapsed
 	if a.exitCode != 0 || t.gate.refused {
 		done.Status = item.Failed
 	}

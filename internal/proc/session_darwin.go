@@ -2,6 +2,7 @@ package proc
 
 import (
 	"errors"
+	"os"
 	"syscall"
 	"time"
 
@@ -10,6 +11,9 @@ import (
 
 // dieWithParent has no counterpart on macOS, where the reaper works alone.
 func dieWithParent(*syscall.SysProcAttr) {}
+
+// widenPipe is not needed on macOS, whose pipes grow by themselves.
+func widenPipe(*os.File) {}
 
 // awaitExit waits for a child to end, and leaves it unreaped.
 func awaitExit(pid int) {

@@ -12,6 +12,13 @@ import (
 // dieWithParent covers the moment between a child's start and the reaper hearing of it.
 func dieWithParent(attr *syscall.SysProcAttr) { attr.Pdeathsig = syscall.SIGKILL }
 
+func widenPipe(pipe *os.File) {
+	_ = control(pipe, func(fd int) error { // a narrow pipe is only slower
+		_, err := unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, widePipe)
+		return err
+	})
+}
+
 // awaitExit waits for a child to end, and leaves it unreaped.
 func awaitExit(pid int) {
 	var info unix.Siginfo

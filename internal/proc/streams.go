@@ -14,6 +14,12 @@ import (
 // command has exited, was written by a daemon.
 const maxBacklog = 1 << 20
 
+// The sizes of a pipe, in bytes.
+const (
+	usualPipe = 64 << 10
+	widePipe  = 512 << 10
+)
+
 // streams holds both ends of a command's streams. Ours are nil where there is none.
 type streams struct {
 	in, out, err *os.File
@@ -91,10 +97,17 @@ func control(file *os.File, use func(fd int) error) error {
 type output struct {
 	file    *os.File
 	drained int
+	widened bool
 }
 
 func (o *output) Read(buffer []byte) (int, error) {
 	n, err := o.file.Read(buffer)
+	// A command that fills the pipe would spend its time waking us. Only those get a larger one, since
+	// a user's pipes share a budget.
+	if n >= usualPipe && !o.widened {
+		o.widened = true
+		widenPipe(o.file)
+	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return o.drain(buffer)
 	}

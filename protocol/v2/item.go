@@ -79,7 +79,7 @@ type CommandExecutionItem struct {
 	Source         CommandExecutionSource `json:"source"`
 	Status         CommandExecutionStatus `json:"status"`
 	CommandActions []CommandAction        `json:"commandActions"`
-	// AggregatedOutput is stdout and stderr as they came. Past 1 MiB only the end is added. For a
+	// AggregatedOutput is stdout and stderr as they came. Past 1 MiB only the two ends are kept. For a
 	// command that did not run it is the reason.
 	AggregatedOutput *string `json:"aggregatedOutput"`
 	ExitCode         *int    `json:"exitCode"`
