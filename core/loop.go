@@ -120,8 +120,7 @@ func (turn *Turn) addHookContext(history *conversation) {
 // step gets one response and answers its calls. task, if set, stands in for the base instructions.
 func (turn *Turn) step(history *conversation, task string) (called bool, err error) {
 	t := turn.thread
-	regime := t.Regime()
-	turn.briefOnSettings(history, regime)
+	regime := turn.nextRegime(history)
 	turn.addHookContext(history)
 	request, err := turn.request(regime, history.entries)
 	if err != nil {
@@ -159,6 +158,18 @@ func (turn *Turn) step(history *conversation, task string) (called bool, err err
 		history.add(turn, callEntries[i].Output(parts...))
 	}
 	return true, context.Cause(turn.ctx)
+}
+
+// nextRegime is the regime of the coming step, which the model has then been told of.
+func (turn *Turn) nextRegime(history *conversation) *review.Regime {
+	turn.thread.mu.Lock()
+	regime, changed := turn.briefed, len(turn.changes) > 0
+	turn.thread.mu.Unlock()
+	if turn.briefed = nil; regime == nil || changed {
+		regime = turn.thread.Regime()
+		turn.briefOnSettings(history, regime)
+	}
+	return regime
 }
 
 func (turn *Turn) request(regime *review.Regime, history []item.Entry) (*model.Request, error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/appserver/appserver/core/instructions"
 	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/core/review"
 	"github.com/appserver/appserver/core/tool"
 	"github.com/appserver/appserver/internal/hook"
 	"github.com/appserver/appserver/internal/jsonx"
@@ -66,7 +67,7 @@ func (t *Thread) Begin(prompt Prompt) (*Turn, error) {
 }
 
 func (t *Thread) beginWith(incoming *message, change item.SettingsChange, outputSchema jsonx.Raw) (*Turn, error) {
-	return t.begin(regularTurn, change, func(turn *Turn) {
+	return t.begin(regularTurn, change, func(turn *Turn, regime *review.Regime) {
 		turn.outputSchema, turn.inbox, turn.prompted = outputSchema, []*message{incoming}, incoming.shown != nil
 		if t.startSource != "" && turn.hooks.Has(hook.SessionStart) || turn.hooks.Has(hook.UserPromptSubmit) || t.isFull() {
 			turn.accept(incoming)
@@ -74,8 +75,8 @@ func (t *Thread) beginWith(incoming *message, change item.SettingsChange, output
 			return
 		}
 		// Nothing slow comes first, so the model's copy of the prompt is stored before the answer too.
-		t.startSource, turn.work = "", turn.converse
-		turn.brief(t.history, t.Regime())
+		t.startSource, turn.work, turn.briefed = "", turn.converse, regime
+		turn.brief(t.history, regime)
 		turn.receive(turn.ctx)
 	})
 }

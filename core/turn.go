@@ -14,6 +14,7 @@ import (
 	"github.com/appserver/appserver/core/event"
 	"github.com/appserver/appserver/core/instructions"
 	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/core/review"
 	"github.com/appserver/appserver/core/tool"
 	"github.com/appserver/appserver/internal/hook"
 	"github.com/appserver/appserver/internal/jsonx"
@@ -64,6 +65,8 @@ type Turn struct {
 	skills       []instructions.Skill
 	kit          *tool.Kit
 	outputSchema jsonx.Raw
+	// briefed is the regime that the model was told of as the turn began, until the first step uses it.
+	briefed *review.Regime
 	// prompted says that the user began the turn with a message.
 	prompted bool
 	// answer is the model's newest message.
@@ -109,7 +112,7 @@ func (turn *Turn) isOpen() bool { return turn != nil && turn.phase == running &&
 
 // begin stores a new turn under the changed settings, with whatever prepare adds to it. The caller
 // holds control, and no turn is running.
-func (t *Thread) begin(kind turnKind, change item.SettingsChange, prepare func(*Turn)) (*Turn, error) {
+func (t *Thread) begin(kind turnKind, change item.SettingsChange, prepare func(*Turn, *review.Regime)) (*Turn, error) {
 	next, err := t.amend(change)
 	if err != nil {
 		return nil, err
@@ -121,14 +124,15 @@ func (t *Thread) begin(kind turnKind, change item.SettingsChange, prepare func(*
 	turn.stirred = make(chan struct{}, 1)
 	turn.ctx, turn.cancel = context.WithCancelCause(context.Background())
 	turn.kit = t.tools.Kit(scope{t, turn})
-	turn.skills, _ = t.manager.Skills(t.manager.regimes.For(next.config, next.settings))
+	regime := t.manager.regimes.For(next.config, next.settings)
+	turn.skills, _ = t.manager.Skills(regime)
 	before := t.snapshot().setup
 	if t.swap(next) {
 		turn.changed = next
 	}
 	t.log.TurnStarted(turn.Info(), t.manager.contextWindow(next.config, next.settings), next.settings)
 	turn.preparing = true
-	prepare(turn)
+	prepare(turn, regime)
 	turn.preparing = false
 	if err := cmp.Or(t.log.Flush(), context.Cause(turn.ctx)); err != nil {
 		turn.cancel(err)
@@ -150,7 +154,7 @@ func (t *Thread) beginIdle(kind turnKind, work func(*Turn) error) (*Turn, error)
 	if err := t.requireIdle(); err != nil {
 		return nil, err
 	}
-	return t.begin(kind, item.SettingsChange{}, func(turn *Turn) {
+	return t.begin(kind, item.SettingsChange{}, func(turn *Turn, _ *review.Regime) {
 		turn.work = func() error { return work(turn) }
 	})
 }

@@ -195,6 +195,10 @@ func appendBare(body, entry []byte) []byte {
 		_, rest = nextValue(rest)
 		body, entry = append(body, '{'), skipSeparators(rest)
 	}
+	// That member is an object and comes last, so other entries need no search.
+	if !bytes.HasSuffix(entry, []byte("}}")) && !bytes.HasSuffix(entry, []byte("null}")) {
+		return append(body, entry...)
+	}
 	// The search skips from one underscore to the next, since commas and quotes are everywhere.
 	const lead = len(`,"internal`)
 	if at := bytes.Index(entry, codexOnly[lead:]) - lead; at >= 0 && bytes.HasPrefix(entry[at:], codexOnly) {

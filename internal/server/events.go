@@ -1,6 +1,8 @@
 package server
 
 import (
+	"runtime"
+
 	"github.com/appserver/appserver/core/event"
 	v2 "github.com/appserver/appserver/protocol/v2"
 )
@@ -19,6 +21,7 @@ func (a *audience) Notify(turnID string, e event.Event) {
 		notify(a, v2.TurnStarted, &v2.TurnStartedNotification{ThreadID: id, Turn: v2.TurnFrom(e.Turn, v2.ItemsNotLoaded)})
 	case event.TurnEnded:
 		notify(a, v2.TurnCompleted, &v2.TurnCompletedNotification{ThreadID: id, Turn: v2.TurnFrom(e.Turn, v2.ItemsSummary)})
+		runtime.Gosched() // the writer goes first: clients wait for the end of a turn, and not for this
 		a.server.announceReadState(id)
 	case event.Status:
 		notify(a.server, v2.ThreadStatusChanged, &v2.ThreadStatusChangedNotification{ThreadID: id, Status: statusFrom(e)})
