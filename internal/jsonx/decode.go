@@ -37,7 +37,7 @@ func Under(name string, err error) error {
 
 // Decode reads what a client or a user wrote. Beyond Unmarshal it refuses a missing required
 // field, a misplaced null, a repeated member and a value outside its enum. Unknown members are
-// ignored. The error names the field, and v is untouched after one, unless it is about base64.
+// ignored. The error names the field, and v is untouched after one.
 func Decode(data []byte, v any) error {
 	dec := NewDecoder(data)
 	if err := check(dec, reflect.TypeOf(v).Elem()); err != nil {
@@ -47,8 +47,13 @@ func Decode(data []byte, v any) error {
 		return errors.New("unexpected text after the value")
 	}
 	// Only bad base64 gets this far: checking it first would decode megabytes twice.
-	err := Unmarshal(data, v)
-	if fault, ok := errors.AsType[*json.SemanticError](err); ok && fault.GoType != nil {
+	target := reflect.ValueOf(v).Elem()
+	draft := reflect.New(target.Type())
+	draft.Elem().Set(target)
+	err := Unmarshal(data, draft.Interface())
+	if err == nil {
+		target.Set(draft.Elem())
+	} else if fault, ok := errors.AsType[*json.SemanticError](err); ok && fault.GoType != nil {
 		return &FieldError{Path: slices.Collect(fault.JSONPointer.Tokens()), Problem: "expected " + describe(fault.GoType)}
 	}
 	return err

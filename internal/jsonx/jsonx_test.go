@@ -70,7 +70,7 @@ func TestDecodeNamesTheFieldAndLeavesTheTargetAlone(t *testing.T) {
 		`,"name":null}`:                       "`name`: expected a string",
 		`,"name":"a","name":"b"}`:             "`name`: given twice",
 		`,"path":"here"}`:                     "`path`: is not rooted",
-		`,"data":"*"}`:                        "`data`: expected a base64 string",
+		`,"name":"a","data":"*"}`:             "`data`: expected a base64 string",
 		`,"limit":"1"}`:                       "`limit`",
 		`,"figures":{}}`:                      "`figures`: expected an array",
 		`,"figures":[{"type":"blank"},null]}`: "`figures.1`: expected an object whose \"type\" is \"dot\" or \"blank\"",
