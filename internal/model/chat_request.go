@@ -64,7 +64,7 @@ type chatImage struct {
 	Detail string `json:"detail,omitzero"`
 }
 
-func encodeChat(x *exchange) ([]byte, error) {
+func encodeChat(x *exchange) (body, error) {
 	request := chatRequest{Model: x.Model, ReasoningEffort: x.Effort, Verbosity: x.Verbosity, ServiceTier: x.serviceTier(), Stream: true}
 	request.StreamOptions.IncludeUsage = true
 	// OpenAI's newer models take only the newer name, and many other servers only the older.
@@ -95,7 +95,7 @@ func encodeChat(x *exchange) ([]byte, error) {
 			request.Messages = appendChatUser(request.Messages, p)
 		}
 	}
-	return jsonx.Append(make([]byte, 0, x.sizeHint()), &request)
+	return whole(jsonx.Append(make([]byte, 0, x.sizeHint(x.History)), &request))
 }
 
 func chatAssistant(p passage) chatMessage {

@@ -60,7 +60,7 @@ func (c *Client) origin() string {
 // dialect is one wire API.
 type dialect struct {
 	path    string
-	encode  func(*exchange) ([]byte, error)
+	encode  func(*exchange) (body, error)
 	decoder func(*answer) decoder
 }
 

@@ -69,7 +69,7 @@ func TestAnyHistoryBecomesAWellFormedDialogue(t *testing.T) {
 		x, dialect := offline(rapid.SampledFrom(wires).Draw(t, "wire"), request, nil)
 		body, err := dialect.encode(x)
 		require.NoError(t, err)
-		require.True(t, jsonx.Raw(body).IsValid())
+		require.True(t, jsonx.Raw(body.join()).IsValid())
 		var unanswered []*answeredCall
 		passages := x.dialogue().passages
 		require.Equal(t, 1, len(passages)%2, "the user speaks last")
@@ -104,7 +104,7 @@ func FuzzStream(f *testing.F) {
 		x.History = answered(nil, &reply.Response)
 		body, err := dialect.encode(x)
 		require.NoError(t, err)
-		require.True(t, jsonx.Raw(body).IsValid())
+		require.True(t, jsonx.Raw(body.join()).IsValid())
 	})
 }
 
@@ -151,7 +151,7 @@ func BenchmarkLongHistory(b *testing.B) {
 			for b.Loop() {
 				body, err := dialect.encode(x)
 				require.NoError(b, err)
-				b.SetBytes(int64(len(body)))
+				require.NotEmpty(b, body)
 			}
 		})
 	}

@@ -65,7 +65,7 @@ func (x *exchange) serviceTier() string {
 	return x.ServiceTier
 }
 
-func encodeResponses(x *exchange) ([]byte, error) {
+func encodeResponses(x *exchange) (body, error) {
 	provider, known := &x.client.options.Provider, x.client.describe(x.Model)
 	request := responsesRequest{
 		Model: x.Model, Instructions: x.Instructions, Stream: true, MaxOutputTokens: provider.MaxOutputTokens,
@@ -87,33 +87,33 @@ func encodeResponses(x *exchange) ([]byte, error) {
 	if request.Text.Verbosity = x.Verbosity; !jsonx.IsNull(x.OutputSchema) {
 		request.Text.Format = &outputFormat{Type: "json_schema", Name: "output", Strict: x.strictOutput(), Schema: x.OutputSchema}
 	}
-	body, err := jsonx.Append(make([]byte, 0, x.sizeHint()), &request)
+	head, err := jsonx.Append(make([]byte, 0, x.sizeHint(nil)), &request)
 	if err != nil {
 		return nil, err
 	}
-	body = append(body[:len(body)-1], `,"input":[`...)
+	pieces := append(make(body, 0, 2*len(x.History)+2), append(head[:len(head)-1], `,"input":[`...))
+	opening, between, closing := []byte("{"), []byte("},{"), "]}"
 	for i := range x.History {
-		before := len(body)
-		if body = x.appendEntry(body, &x.History[i]); len(body) > before {
-			body = append(body, ',')
+		if members := x.membersOf(&x.History[i]); members != nil {
+			pieces, opening, closing = append(pieces, opening, members), between, "}]}"
 		}
 	}
-	return append(bytes.TrimSuffix(body, []byte(",")), "]}"...), nil
+	return append(pieces, []byte(closing)), nil
 }
 
 // strictOutput holds for a client's schema. Our own may have optional members, which strict mode refuses.
 func (x *exchange) strictOutput() bool { return x.Subagent == "" }
 
-// sizeHint is a little more than the size of the request's body, so that it is allocated once.
-func (x *exchange) sizeHint() int {
+// sizeHint is a little more than the size of a request with this history, so that it is allocated once.
+func (x *exchange) sizeHint(history []item.Entry) int {
 	size := 1024 + len(x.Instructions) + len(x.OutputSchema)
 	for i := range x.Tools {
 		tool := &x.Tools[i]
 		size += 256 + len(tool.Description) + len(tool.Parameters) + len(tool.Grammar)
 	}
 	size += size / 8
-	for i := range x.History {
-		size += len(x.History[i].JSON) + 1
+	for i := range history {
+		size += len(history[i].JSON) + 1
 	}
 	return size
 }
@@ -144,24 +144,24 @@ func responsesTools(tools []Tool, flat, custom bool) []responsesTool {
 	return offered
 }
 
-// appendEntry adds an entry's own bytes wherever the provider takes them, and nothing for an entry
-// that it cannot read.
-func (x *exchange) appendEntry(body []byte, entry *item.Entry) []byte {
+// membersOf is an entry without its braces: its own bytes wherever the provider takes them, and nil
+// for an entry that it cannot read.
+func (x *exchange) membersOf(entry *item.Entry) []byte {
 	flat := x.client.options.Provider.FlatTools
 	switch {
 	case flat && entry.IsCall():
 		call := flatCall(entry)
-		return append(body, jsonx.MustMarshal(&storedCall{Type: item.FunctionCallEntry, CallID: call.id, Name: call.name, Arguments: call.payload})...)
+		return unbraced(jsonx.MustMarshal(&storedCall{Type: item.FunctionCallEntry, CallID: call.id, Name: call.name, Arguments: call.payload}))
 	case flat && entry.Type == item.CustomOutputEntry:
-		return append(body, item.Entry{CallID: entry.CallID}.Output(contentParts(member(entry.JSON, "output"))...).JSON...)
+		return unbraced(item.Entry{CallID: entry.CallID}.Output(contentParts(member(entry.JSON, "output"))...).JSON)
 	case entry.Type == item.MessageEntry, entry.IsCall(), entry.IsOutput():
-		return appendBare(body, entry.JSON)
+		return bareMembers(entry.JSON)
 	case entry.Type == item.ReasoningEntry:
-		return x.appendReasoning(body, entry)
+		return x.reasoningMembers(entry)
 	case !flat && madeByHostedTool(entry.Type):
-		return appendBare(body, entry.JSON)
+		return bareMembers(entry.JSON)
 	}
-	return body
+	return nil
 }
 
 // madeByHostedTool tells the API's items in a history begun in Codex from Codex's own bookkeeping.
@@ -173,37 +173,44 @@ func madeByHostedTool(kind item.EntryType) bool {
 	return false
 }
 
-func (x *exchange) appendReasoning(body []byte, entry *item.Entry) []byte {
+func (x *exchange) reasoningMembers(entry *item.Entry) []byte {
 	own := entry.Origin == x.client.origin()
 	switch {
 	case !own && entry.Origin != "":
-		return body
+		return nil
 	case bytes.Contains(entry.JSON, []byte(`"encrypted_content":"`)) || present(member(entry.JSON, "encrypted_content")):
-		return appendBare(body, entry.JSON)
+		return bareMembers(entry.JSON)
 	case own && present(member(entry.JSON, "content")):
-		return append(body, entry.JSON...) // open models read their plain reasoning back, and their servers want its id
+		return unbraced(entry.JSON) // open models read their plain reasoning back, and their servers want its id
 	}
-	return body // a summary alone refers to something that the provider did not store
+	return nil // a summary alone refers to something that the provider did not store
 }
 
 var codexOnly = []byte(`,"internal_chat_message_metadata_passthrough":`)
 
-// appendBare adds an item without the id that we gave it, which the provider would try to look up,
-// and without the member that Codex keeps for its own backend.
-func appendBare(body, entry []byte) []byte {
-	if rest, ok := bytes.CutPrefix(entry, []byte(`{"id":`)); ok {
+func unbraced(object []byte) []byte {
+	object = bytes.TrimSpace(object)
+	return object[1 : len(object)-1]
+}
+
+// bareMembers leaves out the id that we gave an item, which the provider would try to look up, and
+// the member that Codex keeps for its own backend.
+func bareMembers(entry []byte) []byte {
+	members := unbraced(entry)
+	if rest, ok := bytes.CutPrefix(members, []byte(`"id":`)); ok {
 		_, rest = nextValue(rest)
-		body, entry = append(body, '{'), skipSeparators(rest)
+		members = skipSeparators(rest)
 	}
-	// That member is an object and comes last, so other entries need no search.
-	if !bytes.HasSuffix(entry, []byte("}}")) && !bytes.HasSuffix(entry, []byte("null}")) {
-		return append(body, entry...)
+	// That member is an object or null and comes last, so other entries need no search.
+	if !bytes.HasSuffix(members, []byte("}")) && !bytes.HasSuffix(members, []byte("null")) {
+		return members
 	}
-	// The search skips from one underscore to the next, since commas and quotes are everywhere.
-	const lead = len(`,"internal`)
-	if at := bytes.Index(entry, codexOnly[lead:]) - lead; at >= 0 && bytes.HasPrefix(entry[at:], codexOnly) {
-		body = append(body, entry[:at]...)
-		_, entry = nextValue(entry[at+len(codexOnly):])
+	at := bytes.LastIndex(members, codexOnly)
+	if at < 0 {
+		return members
 	}
-	return append(body, entry...)
+	if _, rest := nextValue(members[at+len(codexOnly):]); len(rest) > 0 {
+		return members // it belongs to something inside
+	}
+	return members[:at]
 }
