@@ -60,7 +60,7 @@ export type ThreadItem =
       status: CommandExecutionStatus;
       commandActions: Array<CommandAction>;
       /**
-       * `aggregatedOutput` is stdout and stderr as they came. Past 1 MiB only the end is added. For a
+       * `aggregatedOutput` is stdout and stderr as they came. Past 1 MiB only the two ends are kept. For a
        * command that did not run it is the reason.
        */
       aggregatedOutput: string | null;
