@@ -28,7 +28,7 @@ func (s *Script) Actions(cwd string) []item.CommandAction {
 		if action.Kind == item.ReadAction {
 			action.Path = absolute(action.Path, cwd)
 		}
-		action.Command = Quote(part.Words)
+		action.Command = item.QuoteArgv(part.Words)
 		actions = append(actions, action)
 	}
 	if len(actions) == 0 {

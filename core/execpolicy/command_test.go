@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/core/item"
 	"github.com/appserver/appserver/core/permission"
 )
 
@@ -46,7 +47,7 @@ func wrapped(commands []string) *rapid.Generator[string] {
 		lead := rapid.SampledFrom([]string{"", "A=1 ", "command ", "time ", "</dev/null "}).Draw(t, "lead")
 		script := lead + strings.Join(append(words, rapid.SampledFrom(commands).Draw(t, "command")), " ")
 		for depth, construct := range rapid.SliceOfN(rapid.SampledFrom(constructs), 0, 3).Draw(t, "constructs") {
-			script = strings.NewReplacer("CMD", script, "QUOTED", Quote([]string{script}), "END_N", fmt.Sprint("END", depth)).Replace(construct)
+			script = strings.NewReplacer("CMD", script, "QUOTED", item.QuoteArgv([]string{script}), "END_N", fmt.Sprint("END", depth)).Replace(construct)
 		}
 		return script
 	})

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/appserver/appserver/core/execpolicy/shell"
+	"github.com/appserver/appserver/core/item"
 )
 
 // ProposePrefix gives the allow rule to offer for the script: the model's suggestion if it covers
@@ -36,7 +37,7 @@ func OverBroad(prefix []string) bool {
 	if len(prefix) == 0 || shell.Wraps(prefix) {
 		return true
 	}
-	commands := Analyze(Quote(prefix), "").found.Commands
+	commands := Analyze(item.QuoteArgv(prefix), "").found.Commands
 	return len(commands) == 0 || slices.ContainsFunc(commands, openEnded)
 }
 

@@ -17,6 +17,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/core/item"
 	"github.com/appserver/appserver/core/permission"
 )
 
@@ -44,7 +45,7 @@ func (s Saved) Subject() string {
 	}
 	words := make([]string, len(s.Pattern))
 	for i, alternatives := range s.Pattern {
-		if words[i] = Quote(alternatives); len(alternatives) > 1 {
+		if words[i] = item.QuoteArgv(alternatives); len(alternatives) > 1 {
 			words[i] = "{" + words[i] + "}"
 		}
 	}
@@ -57,7 +58,7 @@ var ErrNotSaved = errors.New("no saved rule has that id")
 // SavePrefix allows the commands that begin with prefix. It refuses an over-broad one.
 func (s Store) SavePrefix(prefix []string) error {
 	if OverBroad(prefix) {
-		return fmt.Errorf("the prefix `%s` is too broad to be saved", Quote(prefix))
+		return fmt.Errorf("the prefix `%s` is too broad to be saved", item.QuoteArgv(prefix))
 	}
 	rule := Prefix{Decision: approval.Run}
 	for _, word := range prefix {

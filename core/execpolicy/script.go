@@ -125,20 +125,6 @@ func absolute(path, cwd string) string {
 	return filepath.Join(cwd, path)
 }
 
-// Quote writes an argument list as a command line that a POSIX shell reads back unchanged.
-func Quote(argv []string) string {
-	words := make([]string, len(argv))
-	for i, word := range argv {
-		words[i] = word
-		if word == "" || strings.ContainsFunc(word, special) || word[0] == '=' || i == 0 && strings.Contains(word, "=") {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
-}
-
-func special(r rune) bool { return !alphanumeric(r) && !strings.ContainsRune("@%+=:,./-_", r) }
-
 func alphanumeric(r rune) bool {
 	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
 }

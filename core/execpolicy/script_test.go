@@ -37,7 +37,7 @@ func TestKey(t *testing.T) {
 func TestQuoteIsReadBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		argv := append([]string{"tool"}, rapid.SliceOf(rapid.StringOf(rapid.RuneFrom([]rune("a '\"\\$`*~={},#;\n!é")))).Draw(t, "args")...)
-		parts := Analyze(Quote(argv), "").plainParts()
+		parts := Analyze(item.QuoteArgv(argv), "").plainParts()
 		require.Len(t, parts, 1)
 		require.Equal(t, argv, parts[0].Words)
 	})

@@ -6,7 +6,8 @@ import "strings"
 func QuoteArgv(argv []string) string {
 	quoted := make([]string, len(argv))
 	for i, word := range argv {
-		if word == "" || strings.ContainsFunc(word, needsQuotes) || i == 0 && strings.Contains(word, "=") {
+		// Zsh expands a leading "=", and a first word with one would be an assignment.
+		if word == "" || strings.ContainsFunc(word, needsQuotes) || word[0] == '=' || i == 0 && strings.Contains(word, "=") {
 			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 		quoted[i] = word
