@@ -50,7 +50,7 @@ func Parts(result *item.MCPResult, textLimit int) []item.Part {
 	if text == "" && len(images) > 0 {
 		return images
 	}
-	return append([]item.Part{{Text: cutMiddle(cmp.Or(text, "(no output)"), textLimit)}}, images...)
+	return append([]item.Part{{Text: item.Abridge(cmp.Or(text, "(no output)"), textLimit)}}, images...)
 }
 
 func isJSONObject(text string) bool {
@@ -82,12 +82,4 @@ func (b *block) text() string {
 	default:
 		return fmt.Sprintf("[%s content left out]", cmp.Or(b.MIMEType, b.Type, "unknown"))
 	}
-}
-
-func cutMiddle(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	head, tail := text[:limit/2], text[len(text)-limit/2:]
-	return strings.ToValidUTF8(fmt.Sprintf("%s\n[%d bytes cut]\n%s", head, len(text)-len(head)-len(tail), tail), "")
 }
