@@ -8,6 +8,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/appserver/appserver/core/permission"
+	"github.com/appserver/appserver/internal/files"
 	"github.com/appserver/appserver/internal/jsonx"
 )
 
@@ -54,7 +55,7 @@ func RemoveAPIKey(home string) error {
 }
 
 func editAuth(home string, edit func(map[string]jsonx.Raw)) error {
-	return rewrite(permission.Resolve(AuthFile(home)), renameio.WithStaticPermissions(0o600), func(data []byte) ([]byte, error) {
+	return files.Rewrite(permission.Resolve(AuthFile(home)), renameio.WithStaticPermissions(0o600), readFile, func(data []byte) ([]byte, error) {
 		members, err := parseAuth(home, data)
 		if err != nil {
 			return nil, err

@@ -2,49 +2,30 @@ package config
 
 import (
 	"bytes"
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"syscall"
-	"time"
 
-	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
+	"github.com/appserver/appserver/internal/files"
 )
 
-const (
-	maxFileSize = 4 << 20
-	lockTimeout = 10 * time.Second
-)
+const maxFileSize = 4 << 20
 
 var errTooLarge = fmt.Errorf("larger than the limit of %d MiB", maxFileSize>>20)
 
 // readFile returns nil for a file that is not there. A project may have put anything under the
 // name, so it waits for no pipe and reads no device.
 func readFile(path string) ([]byte, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return nil, nil
-	} else if err != nil {
-		return nil, errors.Unwrap(err)
-	}
-	defer file.Close()
-	info, err := file.Stat()
+	data, err := files.Read(path, maxFileSize)
 	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, errors.New("not a regular file")
-	case info.Size() > maxFileSize:
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		return nil, nil
+	case errors.Is(err, files.ErrRefused):
 		return nil, errTooLarge
 	}
-	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	_, err = data.ReadFrom(io.LimitReader(file, maxFileSize))
-	return data.Bytes(), err
+	return data, cmp.Or(errors.Unwrap(err), err) // callers name the path
 }
 
 // witness answers a load's questions about the disk, and can later tell whether every answer
@@ -95,55 +76,3 @@ func observe[T comparable](w *witness, ask func(string) T, path string) T {
 func exists(path string) bool { return syscall.Access(path, 0) == nil }
 
 func isFolder(path string) bool { return exists(path + "/.") }
-
-// rewrite replaces a file by what change makes of it, or removes it if that is nil. path holds no
-// links. The lock is on the folder, because a rename would leave a lock on the file behind.
-func rewrite(path string, mode renameio.Option, change func([]byte) ([]byte, error)) error {
-	folder := filepath.Dir(path)
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
-	defer cancel()
-	lock := flock.New(folder, flock.SetFlag(os.O_RDONLY))
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return fmt.Errorf("locking %s: %w", folder, err)
-	}
-	defer lock.Close()
-
-	before, err := readFile(path)
-	if err != nil {
-		return fmt.Errorf("reading %s: %w", path, err)
-	}
-	after, err := change(before)
-	switch {
-	case err != nil, bytes.Equal(before, after):
-		return err
-	case after == nil:
-		err = os.Remove(path)
-	default:
-		err = replace(path, after, mode)
-	}
-	if err != nil {
-		return err
-	}
-	opened, err := os.Open(folder)
-	if err != nil {
-		return err
-	}
-	defer opened.Close()
-	return opened.Sync()
-}
-
-// replace is renameio.WriteFile without its insistence on keeping the old file's mode.
-func replace(path string, data []byte, mode renameio.Option) error {
-	pending, err := renameio.NewPendingFile(path, mode, renameio.WithTempDir(filepath.Dir(path)))
-	if err != nil {
-		return err
-	}
-	defer pending.Cleanup() //nolint:errcheck // it acts only after an error that is returned
-	if _, err := pending.Write(data); err != nil {
-		return err
-	}
-	return pending.CloseAtomicallyReplace()
-}

@@ -9,6 +9,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/appserver/appserver/core/permission"
+	"github.com/appserver/appserver/internal/files"
 	"github.com/appserver/appserver/internal/jsonx"
 )
 
@@ -116,7 +117,7 @@ func (l *Loader) SwitchSkill(skill SkillSwitch) error {
 
 // update changes the user's file under its lock, if the result loads.
 func (l *Loader) update(change func(tree) (tree, error)) (doc *document, err error) {
-	err = rewrite(permission.Resolve(l.UserFile()), renameio.WithExistingPermissions(), func(before []byte) ([]byte, error) {
+	err = files.Rewrite(permission.Resolve(l.UserFile()), renameio.WithExistingPermissions(), readFile, func(before []byte) ([]byte, error) {
 		old, err := parseDocument(l.UserFile(), before)
 		if err != nil {
 			return nil, err

@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/internal/files"
 )
 
 // Sources says where the rules come from. In all of them approval.Run stands for allow,
@@ -88,23 +89,11 @@ func readFiles(sources Sources) []file {
 }
 
 func readFile(path string) file {
-	content, err := readBounded(path)
+	content, err := files.Read(path, maxFileSize)
 	if err != nil {
 		return file{path: path, failure: err.Error()}
 	}
 	return file{path: path, content: content}
-}
-
-func readBounded(path string) ([]byte, error) {
-	switch info, err := os.Stat(path); {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, errors.New("it is not a regular file")
-	case info.Size() > maxFileSize:
-		return nil, fmt.Errorf("it is larger than %d MiB", maxFileSize>>20)
-	}
-	return os.ReadFile(path)
 }
 
 func compile(sources Sources, files []file) *Rules {

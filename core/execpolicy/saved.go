@@ -6,19 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 	"go.starlark.net/syntax"
 
 	"github.com/appserver/appserver/core/approval"
 	"github.com/appserver/appserver/core/item"
 	"github.com/appserver/appserver/core/permission"
+	"github.com/appserver/appserver/internal/files"
 )
 
 // Store is the file in which answers are remembered. Its methods are safe across processes.
@@ -180,35 +179,34 @@ func declaresOneRule(stmt syntax.Stmt) bool {
 }
 
 func (s Store) read() ([]byte, error) {
-	content, err := readBounded(s.Path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	content, err := readSaved(s.Path)
+	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", s.Path, err)
 	}
 	return content, nil
 }
 
-// edit replaces the file atomically. The lock is on its folder, since the file itself is replaced.
+// readSaved takes a missing file for an empty one.
+func readSaved(path string) ([]byte, error) {
+	content, err := files.Read(path, maxFileSize)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return content, err
+}
+
+// edit replaces the file atomically.
 func (s Store) edit(change func(content []byte) ([]byte, error)) error {
-	path := permission.Resolve(s.Path)
-	folder := filepath.Dir(path)
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return err
-	}
-	lock := flock.New(folder, flock.SetFlag(os.O_RDONLY))
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
-	before, err := s.read()
-	if err != nil {
-		return err
-	}
-	after, err := change(before)
-	if err != nil || bytes.Equal(before, after) {
-		return err
-	}
-	if len(after) > maxFileSize {
-		return fmt.Errorf("%s would be larger than %d MiB", s.Path, maxFileSize>>20)
-	}
-	return renameio.WriteFile(path, after, 0o600, renameio.WithTempDir(folder))
+	return files.Rewrite(permission.Resolve(s.Path), renameio.WithExistingPermissions(), readSaved, func(before []byte) ([]byte, error) {
+		after, err := change(before)
+		switch {
+		case err != nil:
+			return nil, err
+		case len(after) > maxFileSize:
+			return nil, fmt.Errorf("%s would be larger than %d MiB", s.Path, maxFileSize>>20)
+		case after == nil:
+			return []byte{}, nil // an emptied file stays
+		}
+		return after, nil
+	})
 }

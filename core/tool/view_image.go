@@ -3,15 +3,14 @@ package tool
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"os"
 	"slices"
-	"syscall"
 
 	"github.com/appserver/appserver/core/item"
 	"github.com/appserver/appserver/core/permission"
+	"github.com/appserver/appserver/internal/files"
 	"github.com/appserver/appserver/internal/jsonx"
 	"github.com/appserver/appserver/internal/model"
 )
@@ -54,17 +53,10 @@ func showImage(_ context.Context, c *call) ([]item.Part, error) {
 
 // ImageURL reads an image file into a data URL.
 func ImageURL(path string) (string, error) {
-	// Without O_NONBLOCK, opening a named pipe would wait for ever.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxImageBytes {
+	data, err := files.Read(path, maxImageBytes)
+	if errors.Is(err, files.ErrNotRegular) || errors.Is(err, files.ErrRefused) {
 		return "", fmt.Errorf("%s is not a file of at most %d MiB", path, maxImageBytes>>20)
-	}
-	data, err := io.ReadAll(io.LimitReader(file, maxImageBytes))
-	if err != nil {
+	} else if err != nil {
 		return "", err
 	}
 	kind := http.DetectContentType(data)

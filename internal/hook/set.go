@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"syscall"
 
 	"github.com/appserver/appserver/core/config"
+	"github.com/appserver/appserver/internal/files"
 	"github.com/appserver/appserver/internal/jsonx"
 )
 
@@ -60,7 +59,7 @@ func (s *Set) warn(from origin, format string, args ...any) {
 
 // addFile adds a hooks.json, if there is one.
 func (s *Set) addFile(from origin) {
-	data, err := readFile(from.path)
+	data, err := files.Read(from.path, maxFileSize)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return
 	}
@@ -71,18 +70,6 @@ func (s *Set) addFile(from origin) {
 		line := jsonx.LineOf(bytes.TrimPrefix(data, []byte(byteOrderMark)), err)
 		s.problems = append(s.problems, Problem{from.path, fmt.Sprintf("no hooks loaded: %v", err), line})
 	}
-}
-
-func readFile(path string) ([]byte, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a pipe must not hang us
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {
-		return nil, fmt.Errorf("not a regular file of at most %d bytes", maxFileSize)
-	}
-	return io.ReadAll(io.LimitReader(file, maxFileSize))
 }
 
 func trim(data []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(data, []byte(byteOrderMark))) }

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/appserver/appserver/core/config"
+	"github.com/appserver/appserver/internal/files"
 	"github.com/appserver/appserver/internal/jsonx"
 )
 
@@ -139,9 +139,6 @@ func readCatalog(path string) ([]Info, error) {
 
 // readFile reads a catalog or a script.
 func readFile(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxAnswerBytes) {
-		return nil, fmt.Errorf("not a regular file of at most %d MiB", maxAnswerBytes>>20)
-	}
-	data, err := os.ReadFile(path)
+	data, err := files.Read(path, maxAnswerBytes)
 	return bytes.TrimPrefix(data, []byte(byteOrderMark)), err
 }

@@ -1,0 +1,67 @@
+package files
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+)
+
+const lockTimeout = 10 * time.Second
+
+// Rewrite atomically replaces a file by what change makes of what read gives, or removes it if that is
+// nil. path holds no links. The lock is on the folder, because a rename would leave a lock on the file behind.
+func Rewrite(path string, mode renameio.Option, read func(path string) ([]byte, error), change func([]byte) ([]byte, error)) error {
+	folder := filepath.Dir(path)
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
+	defer cancel()
+	lock := flock.New(folder, flock.SetFlag(os.O_RDONLY))
+	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+		return fmt.Errorf("locking %s: %w", folder, err)
+	}
+	defer lock.Close()
+
+	before, err := read(path)
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", path, err)
+	}
+	after, err := change(before)
+	switch {
+	case err != nil, bytes.Equal(before, after):
+		return err
+	case after == nil:
+		err = os.Remove(path)
+	default:
+		err = replace(path, after, mode)
+	}
+	if err != nil {
+		return err
+	}
+	opened, err := os.Open(folder)
+	if err != nil {
+		return err
+	}
+	defer opened.Close()
+	return opened.Sync()
+}
+
+// replace is renameio.WriteFile without its insistence on keeping the old file's mode.
+func replace(path string, data []byte, mode renameio.Option) error {
+	pending, err := renameio.NewPendingFile(path, mode, renameio.WithTempDir(filepath.Dir(path)))
+	if err != nil {
+		return err
+	}
+	defer pending.Cleanup() //nolint:errcheck // it acts only after an error that is returned
+	if _, err := pending.Write(data); err != nil {
+		return err
+	}
+	return pending.CloseAtomicallyReplace()
+}
