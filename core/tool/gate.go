@@ -37,7 +37,7 @@ func (t *terminal) allow(ctx context.Context, target netproxy.Target) error {
 	t.mu.Unlock()
 	description := fmt.Sprintf("network-access %s://%s", target.Protocol, target.Address())
 	outcome := t.host.ReviewConnection(ctx, &review.Request{
-		Action:  approval.Action{Type: approval.ActionNetwork, Host: target.Host, Port: target.Port, Protocol: target.Protocol},
+		Action:  review.Connection(target),
 		Command: t.started, HookName: "Bash",
 		HookInput: jsonx.MustMarshal(commandInput{t.request.Action.Command, description}),
 	})
@@ -45,14 +45,10 @@ func (t *terminal) allow(ctx context.Context, target netproxy.Target) error {
 	t.gate.reviewing--
 	t.gate.asked = t.gate.asked || outcome.Approved() && outcome.DecidedBy != approval.ByGrant
 	t.mu.Unlock()
-	switch {
-	case outcome.Allowed:
+	if outcome.Allowed {
 		return nil
-	case outcome.DecidedBy == approval.ByRule:
-		return &netproxy.Refusal{Reason: netproxy.Denylist, Message: outcome.Refusal}
-	default:
-		return &netproxy.Refusal{Reason: netproxy.Allowlist, Message: outcome.Refusal}
 	}
+	return review.ProxyRefusal(outcome.DecidedBy == approval.ByRule, outcome.Refusal)
 }
 
 // noteRefusal tells the model and the user why a host was refused.

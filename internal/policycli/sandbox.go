@@ -1,7 +1,6 @@
 package policycli
 
 import (
-	"context"
 	"fmt"
 	"net"
 	"os"
@@ -12,7 +11,6 @@ import (
 	"github.com/appserver/appserver/core/approval"
 	"github.com/appserver/appserver/core/item"
 	"github.com/appserver/appserver/core/permission"
-	"github.com/appserver/appserver/core/review"
 	"github.com/appserver/appserver/internal/console"
 	"github.com/appserver/appserver/internal/netproxy"
 	"github.com/appserver/appserver/internal/proc"
@@ -33,29 +31,12 @@ func Confine(manager *core.Manager, cwd string, mode permission.Mode, argv []str
 		return 0, fmt.Errorf("%s: %s", broken.Source, broken.Justification)
 	}
 	command := proc.Command{Argv: argv, Dir: regime.Settings.Cwd, Env: regime.Config.Environment(os.Environ(), regime.Settings.Provider)}
+	options := regime.UnattendedProxy()
+	options.Refused = func(target netproxy.Target, refusal *netproxy.Refusal) {
+		console.New(os.Stderr).Line(console.Plain.Of("appserver: refused a connection to %s: %s", target.Address(), refusal.Message))
+	}
 	// The proxy ends with its listeners, which end with the command.
 	return manager.Launcher.Run(command, regime.Confinement(), func(http, socks net.Listener) []string {
-		return netproxy.Serve(http, socks, unattended(regime)).Env()
+		return netproxy.Serve(http, socks, options).Env()
 	})
-}
-
-// unattended lets through the hosts that need no question, since there is nobody to ask.
-func unattended(regime *review.Regime) netproxy.Options {
-	return netproxy.Options{
-		AllowLocal: regime.Network.AllowLocalBinding,
-		Allow: func(_ context.Context, target netproxy.Target) error {
-			action := approval.Action{Type: approval.ActionNetwork, Host: target.Host, Port: target.Port, Protocol: target.Protocol}
-			switch verdict := regime.Judge(&review.Request{Action: action}, nil); {
-			case verdict.Decision == approval.Run:
-				return nil
-			case verdict.DecidedBy == approval.ByRule:
-				return &netproxy.Refusal{Reason: netproxy.Denylist, Message: verdict.Reason}
-			default:
-				return &netproxy.Refusal{Reason: netproxy.Allowlist, Message: verdict.Reason}
-			}
-		},
-		Refused: func(target netproxy.Target, refusal *netproxy.Refusal) {
-			console.New(os.Stderr).Line(console.Plain.Of("appserver: refused a connection to %s: %s", target.Address(), refusal.Message))
-		},
-	}
 }

@@ -7,7 +7,6 @@ import (
 	"net"
 	"os"
 
-	"github.com/appserver/appserver/core/approval"
 	"github.com/appserver/appserver/core/item"
 	"github.com/appserver/appserver/core/review"
 	"github.com/appserver/appserver/internal/netproxy"
@@ -86,22 +85,10 @@ func (c *call) execRegime(p *v2.CommandExecParams) (*review.Regime, error) {
 	return c.manager.Regime("", change)
 }
 
-// unattendedProxy serves a command that belongs to no thread, until ctx ends. With nobody to ask, it
-// lets through only the hosts that need no question.
+// unattendedProxy serves a command that belongs to no thread, until ctx ends.
 func unattendedProxy(ctx context.Context, regime *review.Regime) sandbox.Proxy {
-	allow := func(_ context.Context, target netproxy.Target) error {
-		action := approval.Action{Type: approval.ActionNetwork, Host: target.Host, Port: target.Port, Protocol: target.Protocol}
-		switch verdict := regime.Judge(&review.Request{Action: action}, &review.Grants{}); {
-		case verdict.Decision == approval.Run:
-			return nil
-		case verdict.Decision == approval.Refuse && verdict.DecidedBy == approval.ByRule:
-			return &netproxy.Refusal{Reason: netproxy.Denylist, Message: verdict.Reason}
-		default:
-			return &netproxy.Refusal{Reason: netproxy.Allowlist, Message: "the host is not on the allowlist"}
-		}
-	}
 	return func(http, socks net.Listener) []string {
-		proxy := netproxy.Serve(http, socks, netproxy.Options{Allow: allow, AllowLocal: regime.Network.AllowLocalBinding})
+		proxy := netproxy.Serve(http, socks, regime.UnattendedProxy())
 		context.AfterFunc(ctx, proxy.Close)
 		return proxy.Env()
 	}
