@@ -59,7 +59,7 @@ func (s *Set) warn(from origin, format string, args ...any) {
 
 // addFile adds a hooks.json, if there is one.
 func (s *Set) addFile(from origin) {
-	data, err := files.Read(from.path, maxFileSize)
+	data, err := readFile(from.path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return
 	}
@@ -70,6 +70,14 @@ func (s *Set) addFile(from origin) {
 		line := jsonx.LineOf(bytes.TrimPrefix(data, []byte(byteOrderMark)), err)
 		s.problems = append(s.problems, Problem{from.path, fmt.Sprintf("no hooks loaded: %v", err), line})
 	}
+}
+
+func readFile(path string) ([]byte, error) {
+	data, err := files.Read(path, maxFileSize)
+	if errors.Is(err, files.ErrNotRegular) || errors.Is(err, files.ErrRefused) {
+		err = fmt.Errorf("not a regular file of at most %d bytes", maxFileSize)
+	}
+	return data, err
 }
 
 func trim(data []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(data, []byte(byteOrderMark))) }
