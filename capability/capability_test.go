@@ -1,7 +1,6 @@
 package capability
 
 import (
-	"flag"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,6 +11,7 @@ import (
 	"github.com/appserver/appserver/core/item"
 	"github.com/appserver/appserver/core/permission"
 	"github.com/appserver/appserver/internal/jsonx"
+	"github.com/appserver/appserver/internal/proptest"
 	v2 "github.com/appserver/appserver/protocol/v2"
 )
 
@@ -88,8 +88,7 @@ func TestAnOldPayloadMeansTheSameOnTheWireAndInFiles(t *testing.T) {
 }
 
 func TestAPolicyCrossesTheWireUnchanged(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
-	require.NoError(t, flag.Set("rapid.nofailfile", "true"))
+	proptest.Seed()
 	policies := rapid.OneOf(
 		rapid.SampledFrom([]approval.Policy{approval.Untrusted, approval.OnRequest, approval.Never}),
 		rapid.Map(rapid.Make[approval.Granular](), approval.Granular.Policy),

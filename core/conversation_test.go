@@ -1,7 +1,6 @@
 package core
 
 import (
-	"flag"
 	"runtime"
 	"slices"
 	"strconv"
@@ -13,12 +12,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/internal/proptest"
 )
 
 func TestMain(m *testing.M) {
-	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.nofailfile", "true") != nil {
-		panic("rapid's flags have changed")
-	}
+	proptest.Seed()
 	m.Run()
 }
 

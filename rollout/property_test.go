@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"bytes"
-	"flag"
 	"os"
 	"slices"
 	"strings"
@@ -14,12 +13,12 @@ import (
 
 	"github.com/appserver/appserver/core/item"
 	"github.com/appserver/appserver/internal/jsonx"
+	"github.com/appserver/appserver/internal/proptest"
 )
 
 func TestMain(m *testing.M) {
-	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.checks", "40") != nil || flag.Set("rapid.nofailfile", "true") != nil {
-		os.Exit(2)
-	}
+	proptest.Seed()
+	proptest.Checks(40)
 	os.Exit(m.Run())
 }
 

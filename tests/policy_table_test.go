@@ -1,7 +1,6 @@
 package tests
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/appserver/appserver/core/approval"
 	"github.com/appserver/appserver/internal/jsonx"
 	"github.com/appserver/appserver/internal/model/modeltest"
+	"github.com/appserver/appserver/internal/proptest"
 	v2 "github.com/appserver/appserver/protocol/v2"
 )
 
@@ -43,8 +43,7 @@ func underSandbox(mode v2.SandboxMode) func(*v2.ThreadStartParams) {
 }
 
 func TestExplainForetellsWhatTheRuntimeDoes(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
-	require.NoError(t, flag.Set("rapid.nofailfile", "true"))
+	proptest.Seed()
 	r := newRig(t)
 	r.plantWitnesses("alpha", "beta", "rm")
 	p, fates := r.start(), map[string]bool{}

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"flag"
 	"os"
 	"slices"
 	"strconv"
@@ -13,12 +12,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/appserver/appserver/internal/jsonx"
+	"github.com/appserver/appserver/internal/proptest"
 )
 
 func TestMain(m *testing.M) {
-	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.checks", "1000") != nil || flag.Set("rapid.nofailfile", "true") != nil {
-		os.Exit(2)
-	}
+	proptest.Seed()
+	proptest.Checks(1000)
 	os.Exit(m.Run())
 }
 

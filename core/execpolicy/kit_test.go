@@ -1,7 +1,6 @@
 package execpolicy
 
 import (
-	"flag"
 	"os"
 	"path/filepath"
 	"testing"
@@ -11,11 +10,11 @@ import (
 
 	"github.com/appserver/appserver/core/approval"
 	"github.com/appserver/appserver/core/permission"
+	"github.com/appserver/appserver/internal/proptest"
 )
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.nofailfile", "true")
+	proptest.Seed()
 	m.Run()
 }
 

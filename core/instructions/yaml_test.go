@@ -1,7 +1,6 @@
 package instructions
 
 import (
-	"flag"
 	"strconv"
 	"strings"
 	"testing"
@@ -9,6 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/appserver/appserver/internal/proptest"
 )
 
 func TestDescriptionsAsPeopleWriteThem(t *testing.T) {
@@ -30,7 +31,7 @@ func TestDescriptionsAsPeopleWriteThem(t *testing.T) {
 }
 
 func TestQuotedTextSurvives(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
+	proptest.Seed()
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.String().Draw(t, "text")
 		parsed := parseYAML("list:\n  - key: " + strconv.Quote(text) + "\nnext: 1")

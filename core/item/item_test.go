@@ -2,7 +2,6 @@ package item
 
 import (
 	"bytes"
-	"flag"
 	"os/exec"
 	"strings"
 	"testing"
@@ -13,12 +12,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/appserver/appserver/internal/jsonx"
+	"github.com/appserver/appserver/internal/proptest"
 )
 
 func TestMain(m *testing.M) {
-	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.nofailfile", "true") != nil {
-		panic("rapid's flags have changed")
-	}
+	proptest.Seed()
 	m.Run()
 }
 

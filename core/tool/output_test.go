@@ -2,7 +2,6 @@ package tool
 
 import (
 	"bytes"
-	"flag"
 	"io"
 	"slices"
 	"strings"
@@ -15,12 +14,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/internal/proptest"
 )
 
 func TestMain(m *testing.M) {
-	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.nofailfile", "true") != nil {
-		panic("rapid's flags have changed")
-	}
+	proptest.Seed()
 	m.Run()
 }
 

@@ -1,7 +1,6 @@
 package claudecode
 
 import (
-	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/appserver/appserver/internal/jsonx"
+	"github.com/appserver/appserver/internal/proptest"
 )
 
 const projectFile = "/code/app/.claude/settings.json"
@@ -88,7 +88,7 @@ func TestAMistakeIsReportedWithItsLine(t *testing.T) {
 }
 
 func TestEveryDenyIsKeptOrNamedInValidTOML(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
+	proptest.Seed()
 	text := rapid.OneOf(rapid.String(), rapid.StringOf(rapid.RuneFrom([]rune("a*/ \"'\\\n\r\x00\x7f\u009b#]()"))))
 	rule := rapid.Custom(func(t *rapid.T) string {
 		return fmt.Sprintf(rapid.SampledFrom([]string{"%s", "Bash(%s)", "Read(%s)", "mcp__%s"}).Draw(t, "form"), text.Draw(t, "text"))

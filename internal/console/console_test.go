@@ -2,7 +2,6 @@ package console
 
 import (
 	"bufio"
-	"flag"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -16,10 +15,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/appserver/appserver/internal/jsonx"
+	"github.com/appserver/appserver/internal/proptest"
 )
 
 func TestNoTextActsAsControl(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
+	proptest.Seed()
 	assert.Equal(t, `é "q" \x1b[2J\r\n\u009b\u202e\x9b`, Visible("é \"q\" \x1b[2J\r\n\u009b\u202e\x9b"))
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.OneOf(rapid.String(), rapid.StringOf(rapid.RuneFrom(nil, unicode.Cc, unicode.Bidi_Control))).Draw(t, "text")

@@ -2,7 +2,6 @@ package files
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,6 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/appserver/appserver/internal/proptest"
 )
 
 func empty(paths ...string) map[string]string {
@@ -88,7 +89,7 @@ func TestEverySearchSeesTheTreeAsItIsNow(t *testing.T) {
 }
 
 func TestIndicesSpellTheQuery(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
+	proptest.Seed()
 	rapid.Check(t, func(t *rapid.T) {
 		dir, name := rapid.StringMatching(`([abAÉ_]{1,6}/){0,3}`).Draw(t, "dir"), rapid.StringMatching(`[abBé.]{1,9}`).Draw(t, "name")
 		query, path := "", []rune(strings.ToLower(dir+name))

@@ -1,8 +1,6 @@
 package headless
 
 import (
-	"errors"
-	"flag"
 	"os"
 	"strings"
 	"testing"
@@ -13,13 +11,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/appserver/appserver/internal/jsonx"
+	"github.com/appserver/appserver/internal/proptest"
 	v2 "github.com/appserver/appserver/protocol/v2"
 )
 
 func TestMain(m *testing.M) {
-	if errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")) != nil {
-		os.Exit(2)
-	}
+	proptest.Seed()
 	os.Exit(m.Run())
 }
 

@@ -2,19 +2,18 @@ package jsonx
 
 import (
 	"errors"
-	"flag"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/appserver/appserver/internal/proptest"
 )
 
 func TestMain(m *testing.M) {
-	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.nofailfile", "true") != nil {
-		panic("rapid's flags have changed")
-	}
+	proptest.Seed()
 	m.Run()
 }
 

@@ -2,7 +2,6 @@ package mcpclient
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"os"
 	"strconv"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/appserver/appserver/core/config"
 	"github.com/appserver/appserver/internal/jsonx"
+	"github.com/appserver/appserver/internal/proptest"
 )
 
 // roleVariable makes the test binary act as a stdio server.
@@ -27,7 +27,7 @@ const patience = 20 * time.Second
 func TestMain(m *testing.M) {
 	role := os.Getenv(roleVariable)
 	if role == "" {
-		_, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")
+		proptest.Seed()
 		goleak.VerifyTestMain(m)
 	}
 	fmt.Print("starting up\n{\"level\":\"info\"}\n")

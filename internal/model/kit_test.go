@@ -2,7 +2,6 @@ package model
 
 import (
 	"cmp"
-	"flag"
 	"fmt"
 	"net/http"
 	"os"
@@ -16,12 +15,11 @@ import (
 	"github.com/appserver/appserver/core/item"
 	"github.com/appserver/appserver/internal/jsonx"
 	"github.com/appserver/appserver/internal/model/modeltest"
+	"github.com/appserver/appserver/internal/proptest"
 )
 
 func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
+	proptest.Seed()
 	m.Run()
 }
 

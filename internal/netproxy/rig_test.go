@@ -3,7 +3,6 @@ package netproxy
 import (
 	"bufio"
 	"context"
-	"flag"
 	"fmt"
 	"io"
 	"net"
@@ -17,10 +16,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
+
+	"github.com/appserver/appserver/internal/proptest"
 )
 
 func TestMain(m *testing.M) {
-	_, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")
+	proptest.Seed()
 	goleak.VerifyTestMain(m)
 }
 

@@ -1,7 +1,6 @@
 package patch
 
 import (
-	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -17,11 +16,11 @@ import (
 
 	"github.com/appserver/appserver/core/item"
 	"github.com/appserver/appserver/core/permission"
+	"github.com/appserver/appserver/internal/proptest"
 )
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.nofailfile", "true")
+	proptest.Seed()
 	m.Run()
 }
 

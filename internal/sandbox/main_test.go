@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"net"
 	"os"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/appserver/appserver/core/permission"
 	"github.com/appserver/appserver/internal/proc"
+	"github.com/appserver/appserver/internal/proptest"
 )
 
 // roles are small programs that tests run, named by this binary's first argument.
@@ -44,7 +44,7 @@ var roles = map[string]func(args []string) error{
 func TestMain(m *testing.M) {
 	Main()
 	if len(os.Args) < 2 || roles[os.Args[1]] == nil {
-		_, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")
+		proptest.Seed()
 		os.Exit(m.Run())
 	}
 	if err := roles[os.Args[1]](os.Args[2:]); err != nil {

@@ -4,8 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"crypto/sha256"
-	"errors"
-	"flag"
 	"io"
 	"net"
 	"net/http"
@@ -19,12 +17,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
 	"pgregory.net/rapid"
+
+	"github.com/appserver/appserver/internal/proptest"
 )
 
 func TestMain(m *testing.M) {
-	if errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")) != nil {
-		os.Exit(2)
-	}
+	proptest.Seed()
 	os.Exit(m.Run())
 }
 

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"flag"
 	"os"
 	"strings"
 	"testing"
@@ -13,13 +12,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/internal/proptest"
 	v2 "github.com/appserver/appserver/protocol/v2"
 )
 
 func TestMain(m *testing.M) {
-	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.nofailfile", "true") != nil {
-		os.Exit(2)
-	}
+	proptest.Seed()
 	os.Exit(m.Run())
 }
 

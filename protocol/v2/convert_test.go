@@ -1,7 +1,6 @@
 package v2
 
 import (
-	"flag"
 	"reflect"
 	"slices"
 	"testing"
@@ -14,12 +13,11 @@ import (
 	"github.com/appserver/appserver/core/item"
 	"github.com/appserver/appserver/core/permission"
 	"github.com/appserver/appserver/internal/jsonx"
+	"github.com/appserver/appserver/internal/proptest"
 )
 
 func TestMain(m *testing.M) {
-	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.nofailfile", "true") != nil {
-		panic("rapid's flags have changed")
-	}
+	proptest.Seed()
 	m.Run()
 }
 
