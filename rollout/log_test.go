@@ -17,6 +17,7 @@ import (
 	"github.com/appserver/appserver/core/approval"
 	"github.com/appserver/appserver/core/item"
 	"github.com/appserver/appserver/core/permission"
+	"github.com/appserver/appserver/internal/files"
 	"github.com/appserver/appserver/internal/jsonx"
 )
 
@@ -170,7 +171,7 @@ func TestDamageCostsOnlyItsLine(t *testing.T) {
 		"turn start": {func(s string) string { return strings.Replace(s, `{"type":"task_started","turn_id":"b"`, "", 1) }, "abcd", "abcd", 1},
 		"first line": {func(s string) string { return s[20:] }, "abcd", "abcd", 1},
 		"as saved": {func(s string) string {
-			return bom + strings.ReplaceAll(strings.ReplaceAll(s, "\n", "\r\n\r\n"), `":`, `": `)
+			return files.BOM + strings.ReplaceAll(strings.ReplaceAll(s, "\n", "\r\n\r\n"), `":`, `": `)
 		}, "abcd", "abcd", 0},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/appserver/appserver/internal/files"
 	"github.com/appserver/appserver/internal/jsonx"
 )
 
@@ -45,7 +46,7 @@ func (n *nameIndex) all() map[string]string {
 		return nil
 	}
 	n.read, n.names = info, map[string]string{}
-	for line := range bytes.Lines(bytes.TrimPrefix(data, []byte(bom))) {
+	for line := range bytes.Lines(files.TrimBOM(data)) {
 		var stored storedName
 		if jsonx.Unmarshal(line, &stored) == nil {
 			n.names[stored.ID] = stored.Name
@@ -116,7 +117,7 @@ func (n *nameIndex) forget(id string) error {
 	}
 	var kept []byte
 	for line := range bytes.Lines(data) {
-		if unquote(jsonx.Member(bytes.TrimPrefix(line, []byte(bom)), "id")) != id {
+		if unquote(jsonx.Member(files.TrimBOM(line), "id")) != id {
 			kept = append(kept, line...)
 		}
 	}

@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/appserver/appserver/internal/files"
 	"github.com/appserver/appserver/internal/jsonx"
 )
 
@@ -37,7 +37,7 @@ func (s *Store) readNotes(id string) (notes, error) {
 		return notes{}, nil
 	}
 	var stored notes
-	if err != nil || jsonx.Unmarshal(bytes.TrimPrefix(data, []byte(bom)), &stored) != nil {
+	if err != nil || jsonx.Unmarshal(files.TrimBOM(data), &stored) != nil {
 		return notes{}, err
 	}
 	if stored.Format > formatVersion {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/appserver/appserver/internal/files"
 	"github.com/appserver/appserver/internal/jsonx"
 )
 
@@ -59,7 +60,6 @@ type record struct {
 const (
 	stampLayout = "2006-01-02T15:04:05.000Z"
 	originKey   = `"appserver_origin":"`
-	bom         = "\xef\xbb\xbf"
 )
 
 func classify(line []byte, pos int) record {
@@ -67,7 +67,7 @@ func classify(line []byte, pos int) record {
 	if r.peek(line) {
 		return r
 	}
-	if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte(bom))); len(line) == 0 {
+	if line = bytes.TrimSpace(files.TrimBOM(line)); len(line) == 0 {
 		return record{pos: pos}
 	}
 	if !r.peek(line) && !r.peek(canonical(line)) {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -150,7 +149,7 @@ func (f *execFlags) attach(job *headless.Job) error {
 	}
 	content, err := os.ReadFile(f.schema)
 	if err == nil {
-		err = jsonx.Unmarshal(bytes.TrimPrefix(content, []byte("\xef\xbb\xbf")), &job.OutputSchema)
+		err = jsonx.Unmarshal(files.TrimBOM(content), &job.OutputSchema)
 	}
 	if err == nil && job.OutputSchema.Kind() != '{' {
 		err = errors.New("not a JSON object")

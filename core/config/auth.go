@@ -72,7 +72,7 @@ func editAuth(home string, edit func(map[string]jsonx.Raw)) error {
 
 func parseAuth(home string, data []byte) (map[string]jsonx.Raw, error) {
 	members := map[string]jsonx.Raw{}
-	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte(byteOrderMark)))
+	data = bytes.TrimSpace(files.TrimBOM(data))
 	// The parser's own error could quote a part of a key.
 	if len(data) > 0 && (data[0] != '{' || jsonx.Unmarshal(data, &members) != nil) {
 		return nil, fmt.Errorf("%s is not a JSON object: mend or remove it", AuthFile(home))

@@ -13,10 +13,11 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/appserver/appserver/internal/files"
 )
 
 const (
-	byteOrderMark = "\xef\xbb\xbf"
 	// maxKeys bounds the library's search for repeated keys, which is quadratic in a table's size.
 	maxKeys = 30_000
 )
@@ -32,7 +33,7 @@ type document struct {
 }
 
 func parseDocument(path string, data []byte) (*document, error) {
-	doc := &document{path: path, text: bytes.TrimPrefix(data, []byte(byteOrderMark)), tree: tree{}}
+	doc := &document{path: path, text: files.TrimBOM(data), tree: tree{}}
 	doc.layout = sync.OnceValue(func() *layout { return scan(doc.text) })
 	if len(doc.text) > maxKeys && countKeys(doc.text) > maxKeys {
 		return nil, &Error{Path: path, Problem: fmt.Sprintf("holds more than the limit of %d keys", maxKeys)}

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/appserver/appserver/core/permission"
+	"github.com/appserver/appserver/internal/files"
 	"github.com/appserver/appserver/internal/jsonx"
 )
 
@@ -114,7 +115,7 @@ func TestFlags(t *testing.T) {
 func TestAMistakeIsPlaced(t *testing.T) {
 	for text, want := range map[string]Error{
 		"model = 'm'\nsandbox_mode = = 1":                             {Line: 2, Column: 16},
-		byteOrderMark + "# é\r\n  sandbox_mode = 'wide'\r\n":          {Line: 2, Column: 3, Key: "sandbox_mode"},
+		files.BOM + "# é\r\n  sandbox_mode = 'wide'\r\n":              {Line: 2, Column: 3, Key: "sandbox_mode"},
 		"\napproval_policy = { granular = { rules = true } }":         {Line: 2, Column: 21, Key: "approval_policy.granular.sandbox_approval"},
 		"[approvals]\ndeny = [\n 'a',\n 2,\n]":                        {Line: 4, Column: 2, Key: "approvals.deny.1"},
 		"[[skills.config]]\nenabled=true\n[[skills.config]]\nname=1":  {Line: 4, Column: 1, Key: "skills.config.1.name"},

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/appserver/appserver/internal/files"
 )
 
 func (m machine) mode(name string) os.FileMode {
@@ -19,7 +21,7 @@ func (m machine) mode(name string) os.FileMode {
 
 func TestWriteKeepsTheMarkTheLineEndsTheModeAndTheLink(t *testing.T) {
 	m := newMachine(t)
-	m.write("dotfiles/c.toml", byteOrderMark+"# note\r\nmodel = 'a'\r\n")
+	m.write("dotfiles/c.toml", files.BOM+"# note\r\nmodel = 'a'\r\n")
 	require.NoError(t, os.Chmod(m.path("dotfiles/c.toml"), 0o664))
 	require.NoError(t, os.Mkdir(m.path("home"), 0o700))
 	require.NoError(t, os.Symlink("../dotfiles/c.toml", m.path(userFile)))
@@ -27,7 +29,7 @@ func TestWriteKeepsTheMarkTheLineEndsTheModeAndTheLink(t *testing.T) {
 	written, err := m.loader().Write([]Edit{set("review_model", `"b"`)}, m.load().Layers[1].Version(), m.path(userFile))
 	require.NoError(t, err)
 	assert.Equal(t, &Written{Path: m.path(userFile), Version: m.load().Layers[1].Version()}, written)
-	assert.Equal(t, byteOrderMark+"# note\r\nmodel = 'a'\r\nreview_model = \"b\"\r\n", m.read("dotfiles/c.toml"))
+	assert.Equal(t, files.BOM+"# note\r\nmodel = 'a'\r\nreview_model = \"b\"\r\n", m.read("dotfiles/c.toml"))
 	assert.Equal(t, os.FileMode(0o664), m.mode("dotfiles/c.toml"))
 	assert.Equal(t, os.ModeSymlink, m.mode(userFile).Type())
 }
@@ -97,7 +99,7 @@ func TestTheAPIKeyIsPrivateAndLeavesOtherLoginsAlone(t *testing.T) {
 	assert.NoFileExists(t, AuthFile(home))
 
 	const login = `"auth_mode":"chatgpt","tokens":{"id":"t"}`
-	m.write("home/auth.json", byteOrderMark+"{"+login+"}")
+	m.write("home/auth.json", files.BOM+"{"+login+"}")
 	require.NoError(t, StoreAPIKey(home, "second"))
 	key, err := StoredAPIKey(home)
 	require.NoError(t, err)

@@ -97,7 +97,7 @@ func (s Store) add(line string, allows bool) error {
 		if bytes.Contains(content, []byte("\r\n")) {
 			newline = "\r\n"
 		}
-		text := strings.TrimPrefix(string(content), byteOrderMark)
+		text := strings.TrimPrefix(string(content), files.BOM)
 		if strings.Contains("\n"+text+newline, "\n"+line+newline) {
 			return content, nil
 		}
@@ -122,7 +122,7 @@ func (s Store) List() ([]Saved, error) {
 // Remove deletes the lines of a rule that List gave.
 func (s Store) Remove(id string) error {
 	return s.edit(func(content []byte) ([]byte, error) {
-		text := bytes.TrimPrefix(content, []byte(byteOrderMark))
+		text := files.TrimBOM(content)
 		lines, found := slices.Collect(bytes.Lines(text)), false
 		for _, rule := range s.saved(content) {
 			if rule.ID == id && rule.lastLine <= len(lines) {
@@ -138,7 +138,7 @@ func (s Store) Remove(id string) error {
 }
 
 func (s Store) saved(content []byte) []Saved {
-	tree, err := parse(s.Path, bytes.TrimPrefix(content, []byte(byteOrderMark)), 1)
+	tree, err := parse(s.Path, files.TrimBOM(content), 1)
 	if err != nil {
 		return nil // a broken file allows nothing
 	}

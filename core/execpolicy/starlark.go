@@ -13,6 +13,7 @@ import (
 
 	"github.com/appserver/appserver/core/approval"
 	"github.com/appserver/appserver/core/execpolicy/meter"
+	"github.com/appserver/appserver/internal/files"
 )
 
 // What one file may use. Each statement of a broken file gets a share of it.
@@ -24,8 +25,6 @@ const (
 	maxFaults    = 200
 )
 
-const byteOrderMark = "\ufeff"
-
 func parse(path string, content []byte, firstLine int) (*syntax.File, error) {
 	options := syntax.FileOptions{TopLevelControl: true, GlobalReassign: true}
 	return options.Parse(path, syntax.FilePortion{Content: expandFStrings(content), FirstLine: int32(firstLine), FirstCol: 1}, 0)
@@ -33,7 +32,7 @@ func parse(path string, content []byte, firstLine int) (*syntax.File, error) {
 
 // evaluate runs a file. If it is broken, the result holds all that could be salvaged.
 func evaluate(path string, content []byte) (*declarations, *Problem) {
-	content = bytes.TrimPrefix(content, []byte(byteOrderMark))
+	content = files.TrimBOM(content)
 	declared := &declarations{}
 	globals := declared.builtins()
 	tree, err := parse(path, content, 1)
@@ -65,7 +64,7 @@ func problemOf(path string, err error) *Problem {
 func salvage(path string, content []byte) *declarations {
 	declared := &declarations{}
 	globals := declared.builtins()
-	lines := slices.Collect(bytes.Lines(bytes.ReplaceAll(content, []byte(byteOrderMark), nil))) // as in files joined by cat
+	lines := slices.Collect(bytes.Lines(bytes.ReplaceAll(content, []byte(files.BOM), nil))) // as in files joined by cat
 	memory, deadline := maxMemory, time.Now().Add(maxDuration)
 	for at, faults := 0, 0; at < len(lines); {
 		if faults > maxFaults || time.Now().After(deadline) {

@@ -2,13 +2,13 @@
 package claudecode
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
+	"github.com/appserver/appserver/internal/files"
 	"github.com/appserver/appserver/internal/jsonx"
 )
 
@@ -34,7 +34,7 @@ func parse(in io.Reader) (*settings, error) {
 	if len(data) > maxSize {
 		return nil, fmt.Errorf("it is larger than %d MiB", maxSize>>20)
 	}
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	data = files.TrimBOM(data)
 	s := &settings{autoAllow: true}
 	var whole jsonx.Raw
 	if err = jsonx.Unmarshal(data, &whole); err == nil {

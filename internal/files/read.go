@@ -15,6 +15,12 @@ import (
 // ErrNotRegular is returned for a folder, pipe, socket or device where a file is needed.
 var ErrNotRegular = errors.New("not a regular file")
 
+// BOM is the byte-order mark with which some editors start a UTF-8 file.
+const BOM = "\uFEFF"
+
+// TrimBOM drops a leading byte-order mark.
+func TrimBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte(BOM)) }
+
 // openRegular opens a regular file. It never waits for the other end of a pipe.
 func openRegular(path string, flag int, perm fs.FileMode) (*os.File, fs.FileInfo, error) {
 	file, err := os.OpenFile(path, flag|syscall.O_NONBLOCK|syscall.O_NOCTTY, perm)
@@ -40,12 +46,11 @@ func ReadText(path string, limit int) (text string, cut bool, err error) {
 		return "", false, err
 	}
 	defer file.Close()
-	const mark = "\uFEFF"
-	data, err := io.ReadAll(io.LimitReader(file, int64(limit+len(mark)+1)))
+	data, err := io.ReadAll(io.LimitReader(file, int64(limit+len(BOM)+1)))
 	if err != nil {
 		return "", false, err
 	}
-	text = strings.TrimPrefix(string(data), mark)
+	text = strings.TrimPrefix(string(data), BOM)
 	if cut = len(text) > limit; cut {
 		text = text[:limit]
 	}

@@ -1,13 +1,13 @@
 package headless
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/appserver/appserver/internal/files"
 	v2 "github.com/appserver/appserver/protocol/v2"
 )
 
@@ -29,7 +29,7 @@ func Prompt(argument string, stdin io.Reader) (string, error) {
 	if !utf8.Valid(piped) {
 		return "", errors.New("stdin is not UTF-8 text: convert it, for instance with iconv")
 	}
-	text := string(bytes.TrimPrefix(piped, []byte("\xef\xbb\xbf")))
+	text := string(files.TrimBOM(piped))
 	switch given, blank := strings.TrimSpace(argument) != "" && argument != "-", strings.TrimSpace(text) == ""; {
 	case given && blank:
 		return argument, nil

@@ -14,6 +14,7 @@ import (
 
 	"github.com/appserver/appserver/core/config"
 	"github.com/appserver/appserver/core/permission"
+	"github.com/appserver/appserver/internal/files"
 )
 
 const (
@@ -68,7 +69,7 @@ func TestAHookRunsOnlyWhileTrustedUnchangedAndEnabled(t *testing.T) {
 		assert.Equal(t, runs, set.Has(Stop))
 		assert.False(t, set.Has(PreToolUse))
 	}
-	d.write("home/hooks.json", byteOrderMark+strings.ReplaceAll(stopJSON, " {", "\r\n{")+"\r\n")
+	d.write("home/hooks.json", files.BOM+strings.ReplaceAll(stopJSON, " {", "\r\n{")+"\r\n")
 	expect(Untrusted, false)
 	d.write("home/config.toml", d.trusting("home/hooks.json"))
 	expect(Trusted, true)

@@ -14,10 +14,7 @@ import (
 	"github.com/appserver/appserver/internal/jsonx"
 )
 
-const (
-	maxFileSize   = 1 << 20
-	byteOrderMark = "\uFEFF"
-)
+const maxFileSize = 1 << 20
 
 // Set is the hooks of one configuration. It does not change once loaded.
 type Set struct {
@@ -67,7 +64,7 @@ func (s *Set) addFile(from origin) {
 		err = s.addJSON(from, data)
 	}
 	if err != nil {
-		line := jsonx.LineOf(bytes.TrimPrefix(data, []byte(byteOrderMark)), err)
+		line := jsonx.LineOf(files.TrimBOM(data), err)
 		s.problems = append(s.problems, Problem{from.path, fmt.Sprintf("no hooks loaded: %v", err), line})
 	}
 }
@@ -80,7 +77,7 @@ func readFile(path string) ([]byte, error) {
 	return data, err
 }
 
-func trim(data []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(data, []byte(byteOrderMark))) }
+func trim(data []byte) []byte { return bytes.TrimSpace(files.TrimBOM(data)) }
 
 func (s *Set) addJSON(from origin, data []byte) error {
 	if data = trim(data); len(data) == 0 {

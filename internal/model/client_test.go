@@ -14,6 +14,7 @@ import (
 
 	"github.com/appserver/appserver/core/config"
 	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/internal/files"
 	"github.com/appserver/appserver/internal/model/modeltest"
 )
 
@@ -219,7 +220,7 @@ func TestModels(t *testing.T) {
 	names, _ = list(options, "a")
 	assert.Equal(t, []string{"a true 8192", "gpt-5.5 false 272000"}, names)
 
-	options.CatalogFile = writeFile(t, byteOrderMark+`{"models":[{"slug":"b","priority":2,"context_window":9000,"description":null,
+	options.CatalogFile = writeFile(t, files.BOM+`{"models":[{"slug":"b","priority":2,"context_window":9000,"description":null,
 		"supported_reasoning_levels":[{"effort":"low","description":"quick"}]},{"slug":"c","visibility":"hide"}]}`)
 	names, models := list(options, "")
 	assert.Equal(t, []string{"c false 128000", "b true 9000"}, names)

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -140,5 +139,5 @@ func readCatalog(path string) ([]Info, error) {
 // readFile reads a catalog or a script.
 func readFile(path string) ([]byte, error) {
 	data, err := files.Read(path, maxAnswerBytes)
-	return bytes.TrimPrefix(data, []byte(byteOrderMark)), err
+	return files.TrimBOM(data), err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/internal/files"
 	"github.com/appserver/appserver/internal/jsonx"
 	"github.com/appserver/appserver/internal/model/modeltest"
 )
@@ -102,7 +103,7 @@ func TestSloppyGateways(t *testing.T) {
 	r := newRig(t, "",
 		modeltest.Events{`{"type":"response.output_text.delta","delta":"unannounced"}`},
 		modeltest.Raw(`{"type":"response.completed","response":{"output":[{"type":"message","content":[{"type":"refusal","refusal":"only here"}]}]}}`),
-		respond(200, byteOrderMark+"data:{\"type\":\"response.output_text.delta\",\r\ndata: \"delta\":\"odd framing\"}\r\n\r\n: note\r\ndata: {\"type\":\"response.completed\"}"),
+		respond(200, files.BOM+"data:{\"type\":\"response.output_text.delta\",\r\ndata: \"delta\":\"odd framing\"}\r\n\r\n: note\r\ndata: {\"type\":\"response.completed\"}"),
 	)
 	for _, want := range []string{"unannounced", "only here", "odd framing"} {
 		assert.Equal(t, want, r.succeed(Request{}).Text())

@@ -8,6 +8,7 @@ import (
 
 	"github.com/appserver/appserver/core/config"
 	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/internal/files"
 	"github.com/appserver/appserver/internal/jsonx"
 )
 
@@ -53,7 +54,7 @@ func TestScriptAnswersSideRequests(t *testing.T) {
 	_, err := r.stream(Request{Subagent: "guardian", OutputSchema: schema})
 	assert.ErrorContains(t, err, "cannot judge")
 
-	r = scripted(t, writeFile(t, byteOrderMark+"guardian = 'deny'\r\n[[reply]]\r\njson = '[1]'\r\n[[reply]]\r\nstep = [{say = 'got {message}'}]\r\n"))
+	r = scripted(t, writeFile(t, files.BOM+"guardian = 'deny'\r\n[[reply]]\r\njson = '[1]'\r\n[[reply]]\r\nstep = [{say = 'got {message}'}]\r\n"))
 	assert.Contains(t, say(Request{Subagent: "guardian"}), `"outcome":"deny"`)
 	assert.Equal(t, "[1]", say(Request{OutputSchema: schema}))
 	assert.Equal(t, "[scripted] got {output}", say(Request{History: asked("{output}"), Tools: tools}))

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"io"
 	"sync"
-)
 
-const byteOrderMark = "\uFEFF"
+	"github.com/appserver/appserver/internal/files"
+)
 
 var lineReaders = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, bufferBytes) }}
 
@@ -22,8 +22,8 @@ func readEvents(stream io.Reader, events decoder) error {
 		lines.Reset(nil)
 		lineReaders.Put(lines)
 	}()
-	if start, _ := lines.Peek(1); len(start) > 0 && start[0] == byteOrderMark[0] {
-		_, _ = lines.Discard(len(byteOrderMark)) // an error shows at the next read
+	if start, _ := lines.Peek(1); len(start) > 0 && start[0] == files.BOM[0] {
+		_, _ = lines.Discard(len(files.BOM)) // an error shows at the next read
 	}
 	var data, stray []byte
 	for began := false; ; {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sourcegraph/jsonrpc2"
 
+	"github.com/appserver/appserver/internal/files"
 	"github.com/appserver/appserver/internal/jsonx"
 )
 
@@ -36,7 +37,7 @@ type envelope struct {
 func parseEnvelope(line []byte) (envelope, error) {
 	var message envelope
 	var id, method, failure jsonx.Raw
-	err := jsonx.EachMember(bytes.TrimPrefix(line, []byte("\xef\xbb\xbf")), func(name string, value jsonx.Raw) {
+	err := jsonx.EachMember(files.TrimBOM(line), func(name string, value jsonx.Raw) {
 		switch name {
 		case "id":
 			id = value

@@ -11,6 +11,8 @@ import (
 	"os"
 	"strings"
 	"unicode"
+
+	"github.com/appserver/appserver/internal/files"
 )
 
 const maxTokenFile = 4 << 10
@@ -29,7 +31,7 @@ func ReadToken(path string) (*Token, error) {
 	if err != nil {
 		return nil, err
 	}
-	secret := bytes.TrimSpace(bytes.TrimPrefix(content, []byte("\xef\xbb\xbf")))
+	secret := bytes.TrimSpace(files.TrimBOM(content))
 	if len(secret) == 0 || len(content) > maxTokenFile || bytes.ContainsFunc(secret, unicode.IsControl) {
 		return nil, fmt.Errorf("%s must hold one line of 1 to %d bytes", path, maxTokenFile)
 	}
