@@ -3,6 +3,8 @@ package server
 import (
 	"errors"
 	"path/filepath"
+	"strings"
+	"time"
 
 	"github.com/appserver/appserver/core/config"
 	"github.com/appserver/appserver/internal/hook"
@@ -46,14 +48,50 @@ func (c *call) hooksIn(cwd string, overrides map[string]jsonx.Raw) v2.HooksListE
 		return v2.HooksListEntry{Cwd: cwd, Errors: []v2.HookErrorInfo{fault}}
 	}
 	hooks := hook.Load(cfg)
-	return v2.HooksListEntry{Cwd: cwd, Hooks: v2.Each(hooks.List(), v2.HookFrom), Warnings: v2.Each(hooks.Problems(), hook.Problem.String)}
+	return v2.HooksListEntry{Cwd: cwd, Hooks: v2.Each(hooks.List(), hookFrom), Warnings: v2.Each(hooks.Problems(), hook.Problem.String)}
 }
 
 func (a *audience) hookRun(in v2.InTurn, run hook.Run) {
-	params := &v2.HookStartedNotification{ThreadID: in.ThreadID, TurnID: v2.OrNull(in.TurnID), Run: v2.HookRunFrom(run)}
+	params := &v2.HookStartedNotification{ThreadID: in.ThreadID, TurnID: v2.OrNull(in.TurnID), Run: hookRunFrom(run)}
 	if run.Status == hook.Running {
 		notify(a, v2.HookStarted, params)
 	} else {
 		notify(a, v2.HookCompleted, (*v2.HookCompletedNotification)(params))
 	}
+}
+
+func hookFrom(h *hook.Hook) v2.HookMetadata {
+	return v2.HookMetadata{
+		Key: h.Key, HookIdentity: hookIdentity(h), Command: h.Command, Async: h.Async, Matcher: h.Matcher,
+		TimeoutSec: uint64(h.TimeLimit / time.Second), AdditionalContextLimit: h.AdditionalContextLimit,
+		Enabled: h.Enabled, IsManaged: h.Trust == hook.Managed, CurrentHash: h.Hash, TrustStatus: v2.HookTrustStatus(h.Trust),
+	}
+}
+
+func hookRunFrom(run hook.Run) v2.HookRunSummary {
+	summary := v2.HookRunSummary{
+		ID: run.ID, HookIdentity: hookIdentity(run.Hook), ExecutionMode: "sync", Scope: "turn",
+		Status: v2.HookRunStatus(run.Status), StartedAt: run.Started.Unix(),
+		Entries: v2.Each(run.Entries, func(e hook.Entry) v2.HookOutputEntry {
+			return v2.HookOutputEntry{Kind: v2.HookOutputEntryKind(e.Kind), Text: e.Text}
+		}),
+	}
+	if run.Hook.Event.OutsideTurn() {
+		summary.Scope = "thread"
+	}
+	if run.Status != hook.Running {
+		summary.CompletedAt, summary.DurationMs = new(run.Started.Add(run.Duration).Unix()), new(run.Duration.Milliseconds())
+	}
+	return summary
+}
+
+func hookIdentity(h *hook.Hook) v2.HookIdentity {
+	return v2.HookIdentity{
+		EventName: hookEventName(h.Event), HandlerType: "command", StatusMessage: h.StatusMessage,
+		SourcePath: v2.AbsolutePathBuf(h.SourcePath), Source: v2.HookSource(h.Source), DisplayOrder: int64(h.DisplayOrder),
+	}
+}
+
+func hookEventName(event hook.Event) v2.HookEventName {
+	return v2.HookEventName(strings.ToLower(string(event[:1])) + string(event[1:]))
 }

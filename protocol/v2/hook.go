@@ -1,12 +1,5 @@
 package v2
 
-import (
-	"strings"
-	"time"
-
-	"github.com/appserver/appserver/internal/hook"
-)
-
 // Hooks: the user's and the administrator's programs, run at fixed points of a turn.
 var (
 	HooksList     = request[HooksListParams, HooksListResponse]("hooks/list", stable)
@@ -78,10 +71,11 @@ type HookMetadata struct {
 type HookEventName string
 
 // Enum lists the events.
-func (HookEventName) Enum() []string { return enum(Each(hook.Events(), eventName)...) }
-
-func eventName(event hook.Event) HookEventName {
-	return HookEventName(strings.ToLower(string(event[:1])) + string(event[1:]))
+func (HookEventName) Enum() []string {
+	return []string{
+		"preToolUse", "permissionRequest", "postToolUse", "preCompact", "postCompact",
+		"sessionStart", "sessionEnd", "userPromptSubmit", "stop", "interrupt",
+	}
 }
 
 // HookSource is the kind of file that a hook comes from.
@@ -89,7 +83,7 @@ type HookSource string
 
 // Enum lists the sources.
 func (HookSource) Enum() []string {
-	return enum(hook.System, hook.User, hook.Project, hook.SessionFlags)
+	return []string{"system", "user", "project", "sessionFlags"}
 }
 
 // HookTrustStatus says whether a hook may run: a managed or a trusted one does.
@@ -97,7 +91,7 @@ type HookTrustStatus string
 
 // Enum lists the statuses.
 func (HookTrustStatus) Enum() []string {
-	return enum(hook.Managed, hook.Untrusted, hook.Trusted, hook.Modified)
+	return []string{"managed", "untrusted", "trusted", "modified"}
 }
 
 // HookStartedNotification opens a run of a hook. A hook that runs in the background has none.
@@ -131,7 +125,7 @@ type HookRunStatus string
 
 // Enum lists the statuses.
 func (HookRunStatus) Enum() []string {
-	return enum(hook.Running, hook.Completed, hook.Failed, hook.Blocked, hook.Stopped)
+	return []string{"running", "completed", "failed", "blocked", "stopped"}
 }
 
 // HookOutputEntry is something that a hook said.
@@ -145,34 +139,5 @@ type HookOutputEntryKind string
 
 // Enum lists the kinds.
 func (HookOutputEntryKind) Enum() []string {
-	return enum(hook.Warning, hook.StopReason, hook.Feedback, hook.Context, hook.Error)
-}
-
-func identityOf(h *hook.Hook) HookIdentity {
-	return HookIdentity{eventName(h.Event), "command", h.StatusMessage, AbsolutePathBuf(h.SourcePath), HookSource(h.Source), int64(h.DisplayOrder)}
-}
-
-// HookFrom converts a hook.
-func HookFrom(h *hook.Hook) HookMetadata {
-	return HookMetadata{
-		Key: h.Key, HookIdentity: identityOf(h), Command: h.Command, Async: h.Async, Matcher: h.Matcher,
-		TimeoutSec: uint64(h.TimeLimit / time.Second), AdditionalContextLimit: h.AdditionalContextLimit,
-		Enabled: h.Enabled, IsManaged: h.Trust == hook.Managed, CurrentHash: h.Hash, TrustStatus: HookTrustStatus(h.Trust),
-	}
-}
-
-// HookRunFrom converts a run.
-func HookRunFrom(run hook.Run) HookRunSummary {
-	summary := HookRunSummary{
-		ID: run.ID, HookIdentity: identityOf(run.Hook), ExecutionMode: "sync", Scope: "turn",
-		Status: HookRunStatus(run.Status), StartedAt: run.Started.Unix(),
-		Entries: Each(run.Entries, func(e hook.Entry) HookOutputEntry { return HookOutputEntry{HookOutputEntryKind(e.Kind), e.Text} }),
-	}
-	if run.Hook.Event.OutsideTurn() {
-		summary.Scope = "thread"
-	}
-	if run.Status != hook.Running {
-		summary.CompletedAt, summary.DurationMs = seconds(run.Started.Add(run.Duration)), new(run.Duration.Milliseconds())
-	}
-	return summary
+	return []string{"warning", "stop", "feedback", "context", "error"}
 }
