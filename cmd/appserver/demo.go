@@ -5,8 +5,8 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
+	"github.com/appserver/appserver/internal/console"
 	"github.com/appserver/appserver/internal/demo"
 	"github.com/appserver/appserver/internal/sandbox"
 )
@@ -37,6 +37,6 @@ func runDemo(command *cobra.Command, _ []string) error {
 	}
 	return demo.Run(ctx, demo.Options{
 		Binary: self, Version: version, Backend: backend, Out: os.Stdout,
-		Colour: term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
+		Colour: console.Colourful(os.Stdout),
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/appserver/appserver/internal/console"
 	"github.com/appserver/appserver/internal/headless"
 	"github.com/appserver/appserver/internal/server"
 	v2 "github.com/appserver/appserver/protocol/v2"
@@ -163,7 +164,7 @@ func (f *execFlags) run(ctx context.Context, job *headless.Job) error {
 func (f *execFlags) deliver(stdout io.Writer, answer string) error {
 	if shown := strings.TrimSuffix(answer, "\n"); !f.json && shown != "" {
 		if isTerminal(os.Stdout) {
-			shown = headless.Printable(shown)
+			shown = console.Printable(shown)
 		}
 		fmt.Fprintln(stdout, shown)
 	}
@@ -201,7 +202,7 @@ func execStatus(err error) error {
 		fmt.Fprintln(os.Stderr, "appserver: interrupted")
 		return interrupted
 	}
-	fmt.Fprintln(os.Stderr, "appserver:", headless.Printable(err.Error()))
+	fmt.Fprintln(os.Stderr, "appserver:", console.Printable(err.Error()))
 	if errors.Is(err, headless.ErrFailed) || errors.Is(err, errOutput) {
 		return turnFailed
 	}

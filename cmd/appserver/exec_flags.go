@@ -13,6 +13,7 @@ import (
 
 	"github.com/appserver/appserver/core/approval"
 	"github.com/appserver/appserver/core/permission"
+	"github.com/appserver/appserver/internal/console"
 	"github.com/appserver/appserver/internal/files"
 	"github.com/appserver/appserver/internal/headless"
 	"github.com/appserver/appserver/internal/jsonx"
@@ -69,7 +70,7 @@ func (f *execFlags) colored() bool {
 	if f.color == "always" || f.color == "never" {
 		return f.color == "always"
 	}
-	return isTerminal(os.Stderr) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	return console.Colourful(os.Stderr)
 }
 
 // job checks all that can be checked before a thread is opened. Paths count from where we were started.

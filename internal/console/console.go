@@ -44,10 +44,13 @@ type Printer struct {
 	err    error
 }
 
-// New makes a printer that uses colour only on a terminal, and only without NO_COLOR.
+// New makes a printer that uses colour where it is wanted.
 func New(out io.Writer) *Printer {
-	return &Printer{out: out, colour: interactive(out) && os.Getenv("NO_COLOR") == ""}
+	return &Printer{out: out, colour: Colourful(out)}
 }
+
+// Colourful reports whether a stream is a terminal on which the user wants colour.
+func Colourful(out io.Writer) bool { return interactive(out) && os.Getenv("NO_COLOR") == "" }
 
 func interactive(out io.Writer) bool {
 	file, ok := out.(*os.File)
@@ -95,6 +98,19 @@ func Visible(text string) string {
 		shown.WriteString(char)
 	}
 	return shown.String()
+}
+
+// Printable is Visible for a block of text: it keeps line breaks and tabs.
+func Printable(text string) string {
+	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	for i, line := range lines {
+		cells := strings.Split(line, "\t")
+		for j, cell := range cells {
+			cells[j] = Visible(cell)
+		}
+		lines[i] = strings.Join(cells, "\t")
+	}
+	return strings.Join(lines, "\n")
 }
 
 // JSON encodes a value that cannot fail to, and also escapes the controls that JSON lets pass, such

@@ -33,20 +33,13 @@ func (p *progress) show(look console.Style, mark, text string) {
 	if text = strings.TrimRight(text, "\r\n"); text == "" {
 		return
 	}
-	text = mark + " " + strings.ReplaceAll(Printable(text), "\n", "\n  ")
+	text = mark + " " + strings.ReplaceAll(console.Printable(text), "\n", "\n  ")
 	if p.color {
 		text = "\x1b[" + string(look) + "m" + text + "\x1b[0m"
 	}
 	fmt.Fprintln(p.out, text)
 }
 
-// Printable spells out all that a terminal would obey, but for line breaks and tabs.
-func Printable(text string) string {
-	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
-	return strings.Join(v2.Each(lines, func(line string) string {
-		return strings.Join(v2.Each(strings.Split(line, "\t"), console.Visible), "\t")
-	}), "\n")
-}
 
 func (p *progress) flush() {
 	if said := p.unsaid; said != "" {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/internal/console"
 	v2 "github.com/appserver/appserver/protocol/v2"
 )
 
@@ -157,7 +158,7 @@ func (a *app) askPatch(q *question, p *v2.FileChangeRequestApprovalParams, answe
 		changes = b.item.FileChange.Changes
 	}
 	paths := v2.OrZero(v2.OrZero(p.Action).FileChange).Paths
-	q.dialog.title = "Change " + count(cmp.Or(len(changes), len(paths)), "file") + "?"
+	q.dialog.title = "Change " + console.Count(cmp.Or(len(changes), len(paths)), "file") + "?"
 	q.dialog.subject = func(width int) []string {
 		var rows []string
 		for _, change := range changes {

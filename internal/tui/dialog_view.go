@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
+
+	"github.com/appserver/appserver/internal/console"
 )
 
 const (
@@ -86,9 +88,9 @@ func (d *dialog) drawSubject(facts []string, height int) []string {
 	}
 	d.window = height - len(facts) - 1
 	d.top = min(d.top, len(rows)-d.window)
-	where := faint.on("↑ " + count(d.top, "line") + " above (pgup)")
+	where := faint.on("↑ " + console.Count(d.top, "line") + " above (pgup)")
 	if below := len(rows) - d.top - d.window; below > 0 {
-		where = (bold + ";" + yellow).on("↓ " + count(below, "more line") + " (pgdn)")
+		where = (bold + ";" + yellow).on("↓ " + console.Count(below, "more line") + " (pgdn)")
 	}
 	return slices.Concat(rows[d.top:d.top+d.window], []string{where}, facts)
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/appserver/appserver/internal/console"
 	"github.com/appserver/appserver/internal/jsonx"
 	v2 "github.com/appserver/appserver/protocol/v2"
 )
@@ -95,9 +96,9 @@ func (f *field) parse(text string) (jsonx.Raw, error) {
 	case f.Type != "string":
 		return f.parseNumber(strings.TrimSpace(text))
 	case length < f.MinLength:
-		return nil, errors.New("it takes at least " + count(f.MinLength, "character"))
+		return nil, errors.New("it takes at least " + console.Count(f.MinLength, "character"))
 	case f.MaxLength != nil && length > *f.MaxLength:
-		return nil, errors.New("it takes at most " + count(*f.MaxLength, "character"))
+		return nil, errors.New("it takes at most " + console.Count(*f.MaxLength, "character"))
 	default:
 		return jsonx.Marshal(text)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/appserver/appserver/internal/console"
 	"github.com/appserver/appserver/internal/jsonx"
 	v2 "github.com/appserver/appserver/protocol/v2"
 )
@@ -155,7 +156,7 @@ func head(rows []string, brief int, whole bool) []string {
 	if whole || len(rows) <= brief+1 {
 		return rows
 	}
-	return append(rows[:brief], faint.on("… "+count(len(rows)-brief, "more line")+" (ctrl+o)"))
+	return append(rows[:brief], faint.on("… "+console.Count(len(rows)-brief, "more line")+" (ctrl+o)"))
 }
 
 // tail wraps the end of a text, at a cost that does not grow with the rest.
@@ -172,7 +173,7 @@ func tail(tone style, text string, width int, whole bool) []string {
 	if whole || len(end) == len(text) && len(rows) <= briefOutput+1 {
 		return rows
 	}
-	cut := faint.on("… the end of " + count(strings.Count(text, "\n")+1, "line") + " (ctrl+o)")
+	cut := faint.on("… the end of " + console.Count(strings.Count(text, "\n")+1, "line") + " (ctrl+o)")
 	return append([]string{cut}, rows[max(len(rows)-briefOutput, 0):]...)
 }
 

@@ -3,6 +3,7 @@ package tui
 import (
 	"slices"
 
+	"github.com/appserver/appserver/internal/console"
 	"github.com/appserver/appserver/internal/jsonx"
 	v2 "github.com/appserver/appserver/protocol/v2"
 )
@@ -43,7 +44,7 @@ func (a *app) askMCP(q *question, p *v2.McpServerElicitationRequestParams, answe
 		yes.barred = "The form cannot be shown: " + err.Error()
 	} else if len(fields) > 0 {
 		f := &form{question: q, start: d, fields: fields, send: func(content jsonx.Raw) { reply(v2.Accept, content, nil)() }}
-		yes = choice{label: "Answer", detail: count(len(fields), "field") + ", which you can check before they are sent.", pick: func() { f.ask(0) }}
+		yes = choice{label: "Answer", detail: console.Count(len(fields), "field") + ", which you can check before they are sent.", pick: func() { f.ask(0) }}
 	}
 	d.choices = fixed(yes, no)
 }

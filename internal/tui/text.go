@@ -141,11 +141,3 @@ func pad(row string, width int) string { return row + strings.Repeat(" ", max(wi
 func joined(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
-
-// count is "1 line" or "2 lines".
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}

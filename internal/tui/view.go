@@ -9,6 +9,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/appserver/appserver/internal/console"
 	v2 "github.com/appserver/appserver/protocol/v2"
 )
 
@@ -80,7 +81,7 @@ func (a *app) composerPanel(height int) (above, rows []string, cursor *tea.Posit
 	case a.leaving:
 		hint = "ctrl+c again to leave"
 	case lines > len(rows):
-		hint = count(lines, "line")
+		hint = console.Count(lines, "line")
 	case a.composer.text == "" && a.thread.turnID != "":
 		rows[0] = faint.on("Type to steer the turn")
 	case a.composer.text == "":
@@ -156,5 +157,5 @@ func contextUsed(usage v2.ThreadTokenUsage) string {
 	if window := v2.OrZero(usage.ModelContextWindow); window > 0 || usage.Last.Total == 0 {
 		return fmt.Sprintf("%d%% of context", usage.Last.Total*100/max(window, 1))
 	}
-	return count(int(usage.Last.Total), "token")
+	return console.Count(int(usage.Last.Total), "token")
 }
