@@ -49,15 +49,15 @@ func (s *Set) AdmitParams(method *v2.Method, params any) error {
 	if s.experimental {
 		return nil
 	}
-	if reason, found := FindExperimental(method.Name, params); found {
+	if reason, found := findExperimental(method.Name, params); found {
 		return &Error{reason}
 	}
 	return nil
 }
 
-// FindExperimental names the first experimental field or variant that is set in a wire value, at
+// findExperimental names the first experimental field or variant that is set in a wire value, at
 // any depth. A field with no name of its own is named by its path from root.
-func FindExperimental(root string, value any) (reason string, found bool) {
+func findExperimental(root string, value any) (reason string, found bool) {
 	reason = find(reflect.ValueOf(value), []string{root})
 	return reason, reason != ""
 }

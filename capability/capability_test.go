@@ -43,7 +43,7 @@ func TestAGranularPolicyIsFoundAtAnyDepth(t *testing.T) {
 			}},
 			map[string][]*v2.AskForApproval{"deep": {nil, &wire}},
 		} {
-			reason, found := FindExperimental("root", carrier)
+			reason, found := findExperimental("root", carrier)
 			assert.Equal(t, want, reason, "%T", carrier)
 			assert.Equal(t, want != "", found, "%T", carrier)
 		}

@@ -30,7 +30,7 @@ type hostIndex struct {
 // Host judges a connection, whatever its port and protocol. With managedOnly, only an allow from
 // the requirements counts; every ban still does.
 func (r *Rules) Host(host string, managedOnly bool) Match {
-	host = CanonicalHost(host)
+	host = canonicalHost(host)
 	found := r.closed[hostKind]
 	for _, rules := range [...][]hostRule{r.hosts.exact[host], r.hosts.wild} {
 		for i := range rules {
@@ -79,7 +79,7 @@ func hostPattern(pattern string) (string, error) {
 	if name, port, err := net.SplitHostPort(host); err == nil && strings.Trim(port, "0123456789") == "" {
 		host = name
 	}
-	host = CanonicalHost(host)
+	host = canonicalHost(host)
 	foreign := func(r rune) bool { return !alphanumeric(r) && !strings.ContainsRune("-_.*", r) }
 	if _, err := netip.ParseAddr(host); err != nil && (host == "" || host[0] == '.' || strings.ContainsFunc(host, foreign)) {
 		return "", fmt.Errorf("%q is not a host name or an address", pattern)
@@ -87,9 +87,9 @@ func hostPattern(pattern string) (string, error) {
 	return host, nil
 }
 
-// CanonicalHost gives the one spelling under which a host is compared: lower case, in ASCII, with
+// canonicalHost gives the one spelling under which a host is compared: lower case, in ASCII, with
 // no final dot, and an address in its usual form.
-func CanonicalHost(host string) string {
+func canonicalHost(host string) string {
 	if strings.ContainsFunc(host, func(r rune) bool { return r > unicode.MaxASCII }) {
 		if ascii, err := idna.New(idna.MapForLookup(), idna.StrictDomainName(false)).ToASCII(host); err == nil {
 			host = ascii

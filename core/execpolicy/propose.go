@@ -22,18 +22,18 @@ func (s *Script) ProposePrefix(suggested []string) []string {
 	uncovered := func(part shell.Part) bool {
 		return len(part.Words) < len(suggested) || !slices.Equal(part.Words[:len(suggested)], suggested)
 	}
-	if !slices.ContainsFunc(parts, uncovered) && !OverBroad(suggested) {
+	if !slices.ContainsFunc(parts, uncovered) && !overBroad(suggested) {
 		return slices.Clone(suggested)
 	}
-	if OverBroad(parts[0].Words) {
+	if overBroad(parts[0].Words) {
 		return nil
 	}
 	return slices.Clone(parts[0].Words)
 }
 
-// OverBroad reports whether allowing the prefix would allow nearly anything: it leaves open which
+// overBroad reports whether allowing the prefix would allow nearly anything: it leaves open which
 // code a shell, an interpreter, a wrapper or a task runner runs, or what git or rm does.
-func OverBroad(prefix []string) bool {
+func overBroad(prefix []string) bool {
 	if len(prefix) == 0 || shell.Wraps(prefix) {
 		return true
 	}

@@ -51,12 +51,12 @@ func (s Saved) Subject() string {
 	return strings.Join(words, " ")
 }
 
-// ErrNotSaved is the error of Remove for an id that the store does not hold.
-var ErrNotSaved = errors.New("no saved rule has that id")
+// errNotSaved is the error of Remove for an id that the store does not hold.
+var errNotSaved = errors.New("no saved rule has that id")
 
 // SavePrefix allows the commands that begin with prefix. It refuses an over-broad one.
 func (s Store) SavePrefix(prefix []string) error {
-	if OverBroad(prefix) {
+	if overBroad(prefix) {
 		return fmt.Errorf("the prefix `%s` is too broad to be saved", item.QuoteArgv(prefix))
 	}
 	rule := Prefix{Decision: approval.Run}
@@ -131,7 +131,7 @@ func (s Store) Remove(id string) error {
 			}
 		}
 		if !found {
-			return nil, ErrNotSaved
+			return nil, errNotSaved
 		}
 		return slices.Concat(content[:len(content)-len(text)], bytes.Join(lines, nil)), nil
 	})

@@ -38,7 +38,7 @@ func TestSavingAndRemovingKeepEveryOtherByte(t *testing.T) {
 	assert.Equal(t, []string{"npm test", "new.test"}, []string{saved[0].Subject(), saved[1].Subject()})
 	require.NoError(t, store.Remove(saved[0].ID))
 	require.NoError(t, store.Remove(saved[1].ID))
-	assert.ErrorIs(t, store.Remove(saved[0].ID), ErrNotSaved)
+	assert.ErrorIs(t, store.Remove(saved[0].ID), errNotSaved)
 	assert.Equal(t, mine+"\r\n", contentOf(t, Store{home + "/dotfiles/rules"}))
 	info, err := os.Stat(store.Path)
 	require.NoError(t, err)

@@ -56,10 +56,10 @@ func TestProposePrefix(t *testing.T) {
 func TestOverBroad(t *testing.T) {
 	for prefix := range strings.SplitSeq("|bash|/bin/sh -c|zsh -lc|python3.12|python3 -c|python -m|node -e|git|git -C a|env|env A=1|sudo|sudo -u me|rm|rm -rf|"+
 		"npm run|timeout 9|xargs|sudo git|env python3|uv run|npx|eval|time|find|find .", "|") {
-		assert.True(t, OverBroad(strings.Fields(prefix)), prefix)
+		assert.True(t, overBroad(strings.Fields(prefix)), prefix)
 	}
 	for prefix := range strings.SplitSeq("tool|npm test|npm run build|git push|python3 -m pytest|bash x.sh|rm junk|env tool|uv run pytest|cargo test|npm", "|") {
-		assert.False(t, OverBroad(strings.Fields(prefix)), prefix)
+		assert.False(t, overBroad(strings.Fields(prefix)), prefix)
 	}
 }
 

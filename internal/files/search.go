@@ -24,8 +24,8 @@ const (
 	keepListings = 2 * time.Minute
 )
 
-// ErrLongQuery refuses a query of more than MaxQuery characters.
-var ErrLongQuery = fmt.Errorf("the query is longer than %d characters", MaxQuery)
+// errLongQuery refuses a query of more than MaxQuery characters.
+var errLongQuery = fmt.Errorf("the query is longer than %d characters", MaxQuery)
 
 // Match is a file or folder whose path fits a query.
 type Match struct {
@@ -48,7 +48,7 @@ type Searcher struct {
 // CheckQuery returns the error that Search would give for a query.
 func CheckQuery(query string) error {
 	if utf8.RuneCountInString(query) > MaxQuery {
-		return ErrLongQuery
+		return errLongQuery
 	}
 	return nil
 }

@@ -45,7 +45,7 @@ func TestRanking(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []int{2, 3, 4}, matches[0].Indices)
 	_, err = s.Search(t.Context(), []string{root}, strings.Repeat("a", MaxQuery+1))
-	require.ErrorIs(t, err, ErrLongQuery)
+	require.ErrorIs(t, err, errLongQuery)
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, err = s.Search(cancelled, []string{root}, "a")
