@@ -21,7 +21,7 @@ func ProxyRefusal(byRule bool, message string) error {
 }
 
 // UnattendedProxy sets up the proxy of a command that belongs to no thread. With nobody to ask, it
-// lets through only the hosts that need no question.
+// lets through only the hosts that need no question. The regime must have a Network.
 func (r *Regime) UnattendedProxy() netproxy.Options {
 	allow := func(_ context.Context, target netproxy.Target) error {
 		verdict := r.Judge(&Request{Action: Connection(target)}, nil)

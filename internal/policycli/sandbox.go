@@ -31,12 +31,12 @@ func Confine(manager *core.Manager, cwd string, mode permission.Mode, argv []str
 		return 0, fmt.Errorf("%s: %s", broken.Source, broken.Justification)
 	}
 	command := proc.Command{Argv: argv, Dir: regime.Settings.Cwd, Env: regime.Config.Environment(os.Environ(), regime.Settings.Provider)}
-	options := regime.UnattendedProxy()
-	options.Refused = func(target netproxy.Target, refusal *netproxy.Refusal) {
-		console.New(os.Stderr).Line(console.Plain.Of("appserver: refused a connection to %s: %s", target.Address(), refusal.Message))
-	}
 	// The proxy ends with its listeners, which end with the command.
 	return manager.Launcher.Run(command, regime.Confinement(), func(http, socks net.Listener) []string {
+		options := regime.UnattendedProxy()
+		options.Refused = func(target netproxy.Target, refusal *netproxy.Refusal) {
+			console.New(os.Stderr).Line(console.Plain.Of("appserver: refused a connection to %s: %s", target.Address(), refusal.Message))
+		}
 		return netproxy.Serve(http, socks, options).Env()
 	})
 }
