@@ -39,19 +39,23 @@ func Under(name string, err error) error {
 // field, a misplaced null, a repeated member and a value outside its enum. Unknown members are
 // ignored. The error names the field, and v is untouched after one.
 func Decode(data []byte, v any) error {
+	target := reflect.ValueOf(v).Elem()
+	data, lifted, content := liftBytes(data, target.Type())
 	dec := NewDecoder(data)
-	if err := check(dec, reflect.TypeOf(v).Elem()); err != nil {
+	if err := check(dec, target.Type()); err != nil {
 		return err
 	}
 	if _, err := dec.ReadToken(); !errors.Is(err, io.EOF) {
 		return errors.New("unexpected text after the value")
 	}
 	// Only bad base64 gets this far: checking it first would decode megabytes twice.
-	target := reflect.ValueOf(v).Elem()
 	draft := reflect.New(target.Type())
 	draft.Elem().Set(target)
 	err := Unmarshal(data, draft.Interface())
 	if err == nil {
+		if lifted != nil {
+			draft.Elem().FieldByIndex(lifted.Index).SetBytes(content)
+		}
 		target.Set(draft.Elem())
 	} else if fault, ok := errors.AsType[*json.SemanticError](err); ok && fault.GoType != nil {
 		return &FieldError{Path: slices.Collect(fault.JSONPointer.Tokens()), Problem: "expected " + describe(fault.GoType)}

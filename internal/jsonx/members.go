@@ -13,18 +13,27 @@ var ErrTooDeep = errors.New("the message is nested more than 10000 levels deep")
 
 // Member returns one member of an object without decoding the others, or nil.
 func Member(object Raw, name string) Raw {
+	dec := seek(object, name)
+	if dec == nil {
+		return nil
+	}
+	value, _ := dec.ReadValue() // nil after an error
+	return value
+}
+
+// seek returns a decoder that stands before the value of a member, or nil.
+func seek(object Raw, name string) *Decoder {
 	dec := NewDecoder(object)
 	if token, err := dec.ReadToken(); err != nil || token.Kind() != '{' {
 		return nil
 	}
 	for dec.PeekKind() == '"' {
 		key, err := dec.ReadToken()
-		if err != nil {
-			return nil
+		if err == nil && key.String() == name {
+			return dec
 		}
-		found := key.String() == name
-		if value, err := dec.ReadValue(); err != nil || found {
-			return value
+		if _, skipped := dec.ReadValue(); err != nil || skipped != nil {
+			return nil
 		}
 	}
 	return nil

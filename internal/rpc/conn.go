@@ -61,10 +61,9 @@ type Conn struct {
 	done   chan struct{}
 
 	// jsonrpc2 passes the stream opaque messages, so these carry the real ones past it. The read
-	// loop owns the first; jsonrpc2's send lock guards the others.
-	incoming         envelope
-	outgoingRequest  *jsonrpc2.Request
-	outgoingResponse *jsonrpc2.Response
+	// loop owns the first; jsonrpc2's send lock guards the second.
+	incoming envelope
+	outgoing *jsonrpc2.Request
 }
 
 // NewConn prepares a connection over stream. Nothing is read until Serve.
@@ -100,19 +99,15 @@ func (c *Conn) Done() <-chan struct{} { return c.done }
 // Close drops the stream. The connection then ends as if the peer had hung up.
 func (c *Conn) Close() error { return c.closer.Close() }
 
-// Appender is implemented by params that encode themselves, where reflection is too slow.
+// Appender is implemented by params and results that encode themselves, where reflection is too slow.
 type Appender interface{ AppendJSON(dst []byte) []byte }
 
 // Notify sends a notification. It has no id to keep, so it goes straight to the outbox.
 func (c *Conn) Notify(method string, params any) {
-	appender, ok := params.(Appender)
-	if !ok {
-		encoded, err := jsonx.Marshal(params)
-		if err != nil {
-			c.options.Log.Error("cannot encode a notification", zap.String("method", method), zap.Error(err))
-			return
-		}
-		appender = encodedParams(encoded)
+	appender, err := appenderOf(params)
+	if err != nil {
+		c.options.Log.Error("cannot encode a notification", zap.String("method", method), zap.Error(err))
+		return
 	}
 	c.outbox.put(!c.options.Shared, func(out []byte) []byte {
 		out = append(append(append(out, `{"method":"`...), method...), `","params":`...)
@@ -121,18 +116,26 @@ func (c *Conn) Notify(method string, params any) {
 	})
 }
 
-type encodedParams []byte
+func appenderOf(value any) (Appender, error) {
+	if appender, ok := value.(Appender); ok {
+		return appender, nil
+	}
+	data, err := jsonx.Marshal(value)
+	return encoded(data), err
+}
 
-func (p encodedParams) AppendJSON(dst []byte) []byte { return append(dst, p...) }
+type encoded []byte
+
+func (e encoded) AppendJSON(dst []byte) []byte { return append(dst, e...) }
 
 // Call sends a request under the given id, which must be above 0, and returns the function that
 // waits for its result. An error from the peer is an *Error.
 func (c *Conn) Call(id int64, method string, params any) (wait func(context.Context) (jsonx.Raw, error), err error) {
-	encoded, err := jsonx.Marshal(params)
+	data, err := jsonx.Marshal(params)
 	if err != nil {
 		return nil, err
 	}
-	waiter, err := c.conn.DispatchCall(c.ctx, method, json.RawMessage(encoded), jsonrpc2.PickID(jsonrpc2.ID{Num: uint64(id)}))
+	waiter, err := c.conn.DispatchCall(c.ctx, method, json.RawMessage(data), jsonrpc2.PickID(jsonrpc2.ID{Num: uint64(id)}))
 	if err != nil {
 		return nil, err
 	}

@@ -71,22 +71,17 @@ func (r *Request) Detach() { r.release() }
 
 // Reply answers the request with result, or with err if that is not nil.
 func (r *Request) Reply(result any, err error) {
-	response := &jsonrpc2.Response{ID: r.id}
+	member := "result"
+	var value Appender
 	if err == nil {
-		var encoded json.RawMessage
-		encoded, err = jsonx.Marshal(result)
-		response.Result = &encoded
+		value, err = appenderOf(result)
 	}
 	if err != nil {
 		refusal, ok := errors.AsType[*Error](err)
 		if !ok {
 			refusal = &Error{Code: CodeInternalError, Message: err.Error()}
 		}
-		response.Error = refusal.library()
+		member, value = "error", encoded(jsonx.MustMarshal(refusal))
 	}
-	// Waiting here, not under jsonrpc2's send lock, keeps a peer that does not read from blocking Call.
-	if !r.conn.options.Shared {
-		r.conn.outbox.waitForRoom()
-	}
-	_ = r.conn.conn.SendResponse(r.conn.ctx, response) // it fails only when nobody is left to tell
+	r.conn.outbox.put(!r.conn.options.Shared, func(out []byte) []byte { return appendResponse(out, r.ID(), member, value) })
 }

@@ -56,7 +56,7 @@ func (c *Conn) refuse(line []byte, cause error) {
 		id = appendID(nil, found)
 	}
 	c.outbox.put(true, func(out []byte) []byte {
-		return appendResponse(out, id, "error", jsonx.MustMarshal(&Error{Code: CodeInvalidRequest, Message: cause.Error()}))
+		return appendResponse(out, id, "error", encoded(jsonx.MustMarshal(&Error{Code: CodeInvalidRequest, Message: cause.Error()})))
 	})
 }
 
@@ -79,25 +79,17 @@ func (d dispatcher) Handle(_ context.Context, _ *jsonrpc2.Conn, request *jsonrpc
 	d.c.handler.Receive(&Request{Method: request.Method, Params: jsonx.Raw(*request.Params), id: request.ID, conn: d.c})
 }
 
-func (c *Conn) takeOutgoing(request *jsonrpc2.Request, response *jsonrpc2.Response) {
-	c.outgoingRequest, c.outgoingResponse = request, response
-}
+func (c *Conn) takeOutgoing(request *jsonrpc2.Request, _ *jsonrpc2.Response) { c.outgoing = request }
 
-// WriteObject writes the message that takeOutgoing has just been given.
+// WriteObject writes the request that takeOutgoing has just been given. Responses and notifications
+// go straight to the outbox.
 func (s objectStream) WriteObject(any) error {
-	request, response := s.c.outgoingRequest, s.c.outgoingResponse
-	s.c.takeOutgoing(nil, nil)
+	request := s.c.outgoing
+	s.c.outgoing = nil
 	s.c.outbox.put(false, func(out []byte) []byte {
-		switch {
-		case request != nil:
-			out = jsonx.AppendString(append(out, `{"method":`...), request.Method)
-			out = appendID(append(out, `,"id":`...), request.ID)
-			return append(append(append(out, `,"params":`...), *request.Params...), '}')
-		case response.Error != nil:
-			return appendResponse(out, appendID(nil, response.ID), "error", jsonx.MustMarshal(errorFrom(response.Error)))
-		default:
-			return appendResponse(out, appendID(nil, response.ID), "result", *response.Result)
-		}
+		out = jsonx.AppendString(append(out, `{"method":`...), request.Method)
+		out = appendID(append(out, `,"id":`...), request.ID)
+		return append(append(append(out, `,"params":`...), *request.Params...), '}')
 	})
 	return nil
 }
@@ -108,10 +100,10 @@ func (s objectStream) Close() error {
 	return s.c.closer.Close()
 }
 
-func appendResponse(out, id []byte, member string, value []byte) []byte {
+func appendResponse(out, id []byte, member string, value Appender) []byte {
 	out = append(append(out, `{"id":`...), id...)
 	out = append(append(append(out, `,"`...), member...), `":`...)
-	return append(append(out, value...), '}')
+	return append(value.AppendJSON(out), '}')
 }
 
 // appendID reads a numeric id as the signed integer that the peer sent.

@@ -55,6 +55,13 @@ func TestEveryHandWrittenEncodingEqualsTheReflectedOne(t *testing.T) {
 	})
 }
 
+func TestAFileIsEncodedAsByReflection(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		file := &FsReadFileResponse{Data: rapid.SliceOfN(rapid.Byte(), rapid.IntRange(0, 200).Draw(t, "size"), 200).Draw(t, "data")}
+		require.Equal(t, "["+string(jsonx.MustMarshal(file)), string(file.AppendJSON([]byte("["))))
+	})
+}
+
 func TestPoliciesRoundTrip(t *testing.T) {
 	policies := rapid.OneOf(
 		rapid.SampledFrom([]approval.Policy{approval.Untrusted, approval.OnRequest, approval.Never}),

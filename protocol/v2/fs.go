@@ -1,5 +1,7 @@
 package v2
 
+import "github.com/appserver/appserver/internal/jsonx"
+
 // The client's own access to the server's files. No sandbox applies.
 var (
 	FsReadFile              = request[FsReadFileParams, FsReadFileResponse]("fs/readFile", stable)
@@ -23,6 +25,11 @@ type FsReadFileParams struct {
 // FsReadFileResponse holds the file's bytes.
 type FsReadFileResponse struct {
 	Data []byte `json:"dataBase64"`
+}
+
+// AppendJSON encodes the file straight into the message.
+func (r *FsReadFileResponse) AppendJSON(dst []byte) []byte {
+	return append(jsonx.AppendBytes(append(dst, `{"dataBase64":`...), r.Data), '}')
 }
 
 // FsWriteFileParams makes a file or replaces its content. Its folder must exist.
