@@ -23,7 +23,7 @@ import (
 func (p *Pool) Call(ctx context.Context, server, tool string, arguments, meta jsonx.Raw, progress func(string)) (result *item.MCPResult, isError bool, err error) {
 	params := &mcp.CallToolParams{Name: tool}
 	if arguments = bytes.TrimSpace(arguments); !jsonx.IsNull(arguments) {
-		if arguments.Kind() != '{' || !json.Valid(arguments) {
+		if arguments.Kind() != '{' || jsonx.EachMember(arguments, func(string, jsonx.Raw) {}) != nil {
 			return nil, false, errors.New("the arguments of an MCP tool must be a JSON object")
 		}
 		params.Arguments = json.RawMessage(arguments)
@@ -139,6 +139,10 @@ func decodeMeta(meta jsonx.Raw) (mcp.Meta, error) {
 // encode turns what the SDK has decoded back into JSON, and null into nothing. The SDK's types are
 // made for encoding/json: their tags and numbers mean something else to jsonx.
 func encode(value any) jsonx.Raw {
+	// Text is the bulk of most results, and encoding/json would go over it once more to check it.
+	if text, ok := value.(*mcp.TextContent); ok && text.Meta == nil && text.Annotations == nil {
+		return append(jsonx.AppendString([]byte(`{"type":"text","text":`), text.Text), '}')
+	}
 	var buffer bytes.Buffer
 	encoder := json.NewEncoder(&buffer)
 	encoder.SetEscapeHTML(false)

@@ -2,13 +2,9 @@ package mcpclient
 
 import (
 	"bufio"
-	"bytes"
-	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -16,7 +12,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/appserver/appserver/core/config"
-	"github.com/appserver/appserver/internal/jsonx"
 	"github.com/appserver/appserver/internal/proc"
 )
 
@@ -33,7 +28,7 @@ const (
 type child struct {
 	*proc.Process
 	lines   *bufio.Scanner
-	pending []byte
+	writing sync.Mutex
 	// drained is closed when stderr is complete.
 	drained chan struct{}
 	stderr  []byte
@@ -71,24 +66,6 @@ func environment(settings config.MCPServer) (env []string) {
 		env = append(env, name+"="+value)
 	}
 	return env
-}
-
-func (c *child) transport() mcp.Transport { return &mcp.IOTransport{Reader: c, Writer: c} }
-
-// Read passes on the lines that are messages. Servers do print banners and logs to stdout, and the
-// SDK would hang up on the first.
-func (c *child) Read(buffer []byte) (int, error) {
-	for len(c.pending) == 0 {
-		if !c.lines.Scan() {
-			return 0, cmp.Or(c.lines.Err(), io.EOF)
-		}
-		if line := bytes.Trim(c.lines.Bytes(), "\uFEFF \t\r"); jsonx.Member(line, "jsonrpc") != nil {
-			c.pending = append(slices.Clip(line), '\n')
-		}
-	}
-	n := copy(buffer, c.pending)
-	c.pending = c.pending[n:]
-	return n, nil
 }
 
 func (c *child) keepStderr() {

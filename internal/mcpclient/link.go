@@ -34,7 +34,7 @@ func open(settings config.MCPServer, cwd string) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &link{transport: child.transport(), child: child}, nil
+	return &link{transport: child, child: child}, nil
 }
 
 // explain makes a broken connection's error fit to show.
