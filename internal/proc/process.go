@@ -36,6 +36,7 @@ type Process struct {
 	streams *streams
 	done    chan struct{}
 	code    int
+	input   Widener
 }
 
 // Start runs a command unconfined.
@@ -78,6 +79,7 @@ func (p *Process) Write(data []byte) (int, error) {
 	if p.streams.in == nil {
 		return 0, errors.New("the command was started without input")
 	}
+	p.input.Carries(p.streams.in, len(data))
 	n, err := p.streams.in.Write(data)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		err = os.ErrProcessDone

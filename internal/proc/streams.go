@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
@@ -93,21 +94,27 @@ func control(file *os.File, use func(fd int) error) error {
 	return cmp.Or(err, useErr)
 }
 
+// Widener enlarges a pipe that gets filled, whose ends would otherwise spend their time waking each
+// other. Only those get a larger one, since a user's pipes share a budget.
+type Widener struct{ once sync.Once }
+
+// Carries takes the size of one read or write. The file need not be a pipe.
+func (w *Widener) Carries(file *os.File, size int) {
+	if size >= usualPipe {
+		w.once.Do(func() { widenPipe(file) })
+	}
+}
+
 // output reads one stream. A passed deadline on the file means that the command has exited.
 type output struct {
 	file    *os.File
 	drained int
-	widened bool
+	pipe    Widener
 }
 
 func (o *output) Read(buffer []byte) (int, error) {
 	n, err := o.file.Read(buffer)
-	// A command that fills the pipe would spend its time waking us. Only those get a larger one, since
-	// a user's pipes share a budget.
-	if n >= usualPipe && !o.widened {
-		o.widened = true
-		widenPipe(o.file)
-	}
+	o.pipe.Carries(o.file, n)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return o.drain(buffer)
 	}
