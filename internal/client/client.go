@@ -37,11 +37,12 @@ func New(stream io.ReadWriteCloser, receive func(*Message)) *Client {
 	return c
 }
 
-// Initialize does the handshake, and asks for the experimental API.
-func (c *Client) Initialize(ctx context.Context, name, version string) (*v2.InitializeResponse, error) {
+// Initialize does the handshake, and asks for the experimental API. The server is not to send the
+// notifications that unwanted names.
+func (c *Client) Initialize(ctx context.Context, name, version string, unwanted ...string) (*v2.InitializeResponse, error) {
 	return Call(ctx, c, v2.Initialize, &v2.InitializeParams{
 		ClientInfo:   v2.ClientInfo{Name: name, Version: version},
-		Capabilities: v2.InitializeCapabilities{ExperimentalAPI: true},
+		Capabilities: v2.InitializeCapabilities{ExperimentalAPI: true, OptOutNotificationMethods: unwanted},
 	})
 }
 

@@ -74,7 +74,9 @@ func Run(ctx context.Context, stream io.ReadWriteCloser, job *Job, report Report
 }
 
 func (r *run) begin(ctx context.Context, c *client.Client, job *Job) (threadID string, err error) {
-	if _, err := c.Initialize(ctx, job.Client, job.Version); err != nil {
+	// Items are reported whole.
+	deltas := []string{v2.AgentMessageDelta.Name, v2.ReasoningSummaryTextDelta.Name, v2.ReasoningTextDelta.Name, v2.CommandOutputDelta.Name}
+	if _, err := c.Initialize(ctx, job.Client, job.Version, deltas...); err != nil {
 		return "", err
 	}
 	opened, err := job.open(ctx, c)
