@@ -3,6 +3,9 @@ package model
 import (
 	"slices"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/appserver/appserver/core/item"
 	"github.com/appserver/appserver/internal/jsonx"
 )
@@ -28,14 +31,26 @@ type chatRequest struct {
 }
 
 type chatMessage struct {
-	Role string `json:"role"`
-	// Content is a string, which every server takes, unless there are images.
-	Content          jsonx.Raw  `json:"content"`
+	Role             string     `json:"role"`
+	Content          *chatText  `json:"content"`
 	ToolCalls        []chatTool `json:"tool_calls,omitzero"`
 	ToolCallID       string     `json:"tool_call_id,omitzero"`
 	Reasoning        string     `json:"reasoning,omitzero"`
 	ReasoningContent string     `json:"reasoning_content,omitzero"`
 	ReasoningDetails jsonx.Raw  `json:"reasoning_details,omitzero"`
+}
+
+// chatText is a string, which every server takes, unless there are images.
+type chatText struct {
+	plain string
+	parts []chatPart
+}
+
+func (t *chatText) MarshalJSONTo(enc *jsonx.Encoder) error {
+	if t.parts != nil {
+		return json.MarshalEncode(enc, t.parts)
+	}
+	return enc.WriteToken(jsontext.String(t.plain))
 }
 
 // chatTool is a tool on offer or a call of one.
@@ -85,8 +100,9 @@ func encodeChat(x *exchange) (body, error) {
 		// Local servers enforce the schema without showing it to the model.
 		d.system += "\n\nWrite your final message as one JSON value, and nothing else, that fits this schema:\n" + string(x.OutputSchema)
 	}
+	request.Messages = make([]chatMessage, 0, 1+len(d.passages))
 	if d.system != "" {
-		request.Messages = append(request.Messages, chatMessage{Role: "system", Content: jsonx.AppendString(nil, d.system)})
+		request.Messages = append(request.Messages, chatMessage{Role: "system", Content: &chatText{plain: d.system}})
 	}
 	for _, p := range d.passages {
 		if p.assistant {
@@ -139,7 +155,7 @@ func appendChatUser(messages []chatMessage, p passage) []chatMessage {
 	var parts []item.Part
 	for _, call := range p.results {
 		text, images := call.result()
-		messages = append(messages, chatMessage{Role: "tool", ToolCallID: call.id, Content: jsonx.AppendString(nil, text)})
+		messages = append(messages, chatMessage{Role: "tool", ToolCallID: call.id, Content: &chatText{plain: text}})
 		if images != nil {
 			parts = append(append(parts, item.Part{Text: "Images from the tool call " + call.id + ":"}), images...)
 		}
@@ -153,9 +169,9 @@ func appendChatUser(messages []chatMessage, p passage) []chatMessage {
 	return append(messages, chatMessage{Role: "user", Content: chatContent(parts)})
 }
 
-func chatContent(parts []item.Part) jsonx.Raw {
+func chatContent(parts []item.Part) *chatText {
 	if text, images := splitParts(parts); images == nil {
-		return jsonx.AppendString(nil, text)
+		return &chatText{plain: text}
 	}
 	encoded := make([]chatPart, len(parts))
 	for i, part := range parts {
@@ -167,5 +183,5 @@ func chatContent(parts []item.Part) jsonx.Raw {
 			encoded[i].Image.Detail = part.Detail
 		}
 	}
-	return jsonx.MustMarshal(encoded)
+	return &chatText{parts: encoded}
 }

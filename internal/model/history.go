@@ -72,7 +72,7 @@ type answeredCall struct {
 
 // dialogue converts the history. Items that only the Responses API knows are left out.
 func (x *exchange) dialogue() dialogue {
-	d := dialogue{system: x.Instructions}
+	d := dialogue{system: x.Instructions, passages: make([]passage, 0, len(x.History)+2)}
 	calls, origin := map[string]*answeredCall{}, x.client.origin()
 	for i := range x.History {
 		switch entry := &x.History[i]; {
@@ -120,7 +120,7 @@ func (d *dialogue) addMessage(role item.Role, parts []item.Part) {
 // add continues the last passage, or begins one if the other side spoke last. The user speaks first.
 func (d *dialogue) add(assistant bool, pieces ...piece) {
 	if len(d.passages) == 0 {
-		d.passages = []passage{{}}
+		d.passages = append(d.passages, passage{})
 	}
 	if last := d.passages[len(d.passages)-1]; last.assistant != assistant {
 		next := passage{assistant: assistant}

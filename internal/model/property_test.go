@@ -156,3 +156,17 @@ func BenchmarkLongHistory(b *testing.B) {
 		})
 	}
 }
+
+// FuzzScan holds the picking of values in place to what the JSON library reads.
+func FuzzScan(f *testing.F) {
+	f.Add([]byte(`{"a":"\\\"\\","b":[1,{"c":"}"}] , "d" : null}`))
+	f.Fuzz(func(t *testing.T, object []byte) {
+		var got, want []string
+		for _, value := range members(object) {
+			got = append(got, string(value))
+		}
+		if jsonx.EachMember(object, func(_ string, value jsonx.Raw) { want = append(want, string(value)) }) == nil {
+			require.Equal(t, want, got)
+		}
+	})
+}

@@ -113,7 +113,7 @@ func (x *exchange) sizeHint(history []item.Entry) int {
 	}
 	size += size / 8
 	for i := range history {
-		size += len(history[i].JSON) + 1
+		size += len(history[i].JSON) * 5 / 4 // the encoder moves to a new buffer unless a fifth is free
 	}
 	return size
 }

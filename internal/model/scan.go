@@ -86,12 +86,20 @@ func nextValue(data []byte) (value, rest []byte) {
 
 // closingQuote finds the end of the string that opens at i. It is past the data if there is none.
 func closingQuote(data []byte, i int) int {
-	for i++; i < len(data) && data[i] != '"'; i++ {
-		if data[i] == '\\' {
-			i++
+	for {
+		next := bytes.IndexByte(data[i+1:], '"')
+		if next < 0 {
+			return len(data)
+		}
+		i += 1 + next
+		escapes := 0
+		for data[i-1-escapes] == '\\' {
+			escapes++
+		}
+		if escapes%2 == 0 {
+			return i
 		}
 	}
-	return i
 }
 
 // torn reports whether data begins an object and is not exactly one.
