@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/appserver/appserver/core/approval"
 	"github.com/appserver/appserver/core/config"
@@ -42,6 +43,13 @@ type Regimes struct {
 	RuleFiles []string
 
 	cache execpolicy.Cache
+	// latest saves converting the entries of the same Config for every action.
+	latest atomic.Pointer[configEntries]
+}
+
+type configEntries struct {
+	config  *config.Config
+	entries []execpolicy.Entry
 }
 
 // For reads the rules as they are now. The caller may fill in Extra and Skills.
@@ -49,7 +57,7 @@ func (rs *Regimes) For(cfg *config.Config, settings item.Settings) *Regime {
 	r := &Regime{Settings: settings, Config: cfg, Network: cfg.Network(settings.Sandbox)}
 	r.workspace, r.edits = resolveOnce(r.workspacePlan), resolveOnce(r.editPlan)
 	sources := ruleSources(cfg, r.Network)
-	sources.Files = rs.RuleFiles
+	sources.Files, sources.Entries = rs.RuleFiles, rs.entriesOf(cfg)
 	r.Rules = rs.cache.Load(sources)
 	r.denials.Read, r.denials.Write = r.Rules.Denials(settings.Cwd)
 	if settings.Sandbox.Confined() {
@@ -66,6 +74,23 @@ func resolveOnce(makePlan func() permission.Plan) func() *permission.Resolved {
 	})
 }
 
+func (rs *Regimes) entriesOf(cfg *config.Config) []execpolicy.Entry {
+	if latest := rs.latest.Load(); latest != nil && latest.config == cfg {
+		return latest.entries
+	}
+	all := make([]execpolicy.Entry, 0, len(cfg.Approvals.Deny)+len(cfg.Approvals.Ask)+len(cfg.Approvals.Allow))
+	add := func(entries []config.Entry, decision approval.Decision) {
+		for _, e := range entries {
+			all = append(all, execpolicy.Entry{Text: e.Text, Decision: decision, Source: e.Source, Base: e.Base})
+		}
+	}
+	add(cfg.Approvals.Deny, approval.Refuse)
+	add(cfg.Approvals.Ask, approval.Ask)
+	add(cfg.Approvals.Allow, approval.Run)
+	rs.latest.Store(&configEntries{cfg, all})
+	return all
+}
+
 func ruleSources(cfg *config.Config, network *config.Network) execpolicy.Sources {
 	sources := execpolicy.Sources{Folders: cfg.RuleDirs, SearchPath: cfg.ShellEnvironmentPolicy.Set["PATH"]}
 	for _, rule := range cfg.Requirements.PrefixRules {
@@ -75,15 +100,6 @@ func ruleSources(cfg *config.Config, network *config.Network) execpolicy.Sources
 		}
 		sources.Required = append(sources.Required, required)
 	}
-	addEntries := func(entries []config.Entry, decision approval.Decision) {
-		for _, e := range entries {
-			sources.Entries = append(sources.Entries, execpolicy.Entry{Text: e.Text, Decision: decision, Source: e.Source, Base: e.Base})
-		}
-	}
-	sources.Entries = make([]execpolicy.Entry, 0, len(cfg.Approvals.Deny)+len(cfg.Approvals.Ask)+len(cfg.Approvals.Allow))
-	addEntries(cfg.Approvals.Deny, approval.Refuse)
-	addEntries(cfg.Approvals.Ask, approval.Ask)
-	addEntries(cfg.Approvals.Allow, approval.Run)
 	addHosts := func(hosts []config.HostPattern, decision approval.Decision) {
 		for _, h := range hosts {
 			sources.Hosts = append(sources.Hosts, execpolicy.HostPattern{Pattern: h.Pattern, Decision: decision, Managed: h.Managed, Source: h.Source})
