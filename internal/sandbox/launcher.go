@@ -86,13 +86,6 @@ func (l *Launcher) Check() (backend string, err error) {
 	return l.system.name(), nil
 }
 
-// Warm prepares for a command in the background. What goes unused is released after a while.
-func (l *Launcher) Warm() {
-	if mainCalled.Load() {
-		l.system.warm()
-	}
-}
-
 // Close releases what was prepared, and ends preparing ahead. Running commands go on.
 func (l *Launcher) Close() { l.system.close() }
 

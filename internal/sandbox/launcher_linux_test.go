@@ -98,7 +98,7 @@ func TestInAContainer(t *testing.T) {
 
 func TestADeadSpareIsReplaced(t *testing.T) {
 	b := newBox(t)
-	b.launcher.Warm()
+	b.launcher.system.spares.fill(1)
 	spare := b.launcher.system.spares.waiting[0]
 	h := <-spare.ready
 	if h == nil {

@@ -5,8 +5,6 @@ type system struct{ seatbelt }
 
 func (*system) name() string { return "seatbelt" }
 
-func (*system) warm() {}
-
 func (*system) close() {}
 
 func takeRole(string, []string) {}

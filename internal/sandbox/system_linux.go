@@ -38,12 +38,6 @@ func (s *system) name() string {
 	return "namespaces"
 }
 
-func (s *system) warm() {
-	if !s.restricted.Load() {
-		s.spares.fill(1)
-	}
-}
-
 func (s *system) close() {
 	s.spares.close()
 	s.globs.close()
