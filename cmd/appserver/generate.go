@@ -20,7 +20,7 @@ func generateCommand(name, summary string, write func(dir string, experimental b
 		Use: name + " --out DIR", Short: summary, Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return write(out, experimental) },
 	}
-	command.Flags().StringVarP(&out, "out", "o", "", "the folder to write, as `DIR`")
+	command.Flags().StringVarP(&out, "out", "o", "", "write the files into `DIR`")
 	command.Flags().BoolVar(&experimental, "experimental", false, "include the experimental methods and fields")
 	_ = command.MarkFlagRequired("out") // it fails only for an unknown flag
 	return command

@@ -34,9 +34,9 @@ func rootCommand() *cobra.Command {
 	flags.StringArrayVarP(&g.overrides, "config", "c", nil, "override a key of config.toml, as `KEY=TOML`")
 	flags.StringArrayVar(&g.enable, "enable", nil, "turn a `FEATURE` on, like -c features.FEATURE=true")
 	flags.StringArrayVar(&g.disable, "disable", nil, "turn a `FEATURE` off")
-	flags.StringVarP(&g.profile, "profile", "p", "", "use this `NAME`d profile of config.toml")
-	flags.StringVar(&g.logLevel, "log-level", "", "debug, info, warn or error (default $APPSERVER_LOG, or warn)")
-	flags.StringVar(&g.logFormat, "log-format", "", "text or json (default $APPSERVER_LOG_FORMAT, or text)")
+	flags.StringVarP(&g.profile, "profile", "p", "", "use the profile of config.toml with this `NAME`")
+	flags.StringVar(&g.logLevel, "log-level", "", "the `LEVEL` to log at: debug, info, warn or error (default $APPSERVER_LOG, or warn)")
+	flags.StringVar(&g.logFormat, "log-format", "", "the log's `FORMAT`: text or json (default $APPSERVER_LOG_FORMAT, or text)")
 
 	appServer := serveCommand(g)
 	appServer.AddCommand(generateCommands()...)
