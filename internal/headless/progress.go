@@ -40,7 +40,6 @@ func (p *progress) show(look console.Style, mark, text string) {
 	fmt.Fprintln(p.out, text)
 }
 
-
 func (p *progress) flush() {
 	if said := p.unsaid; said != "" {
 		p.unsaid = ""
