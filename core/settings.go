@@ -181,7 +181,7 @@ func (s *setup) apply(change item.SettingsChange) error {
 // of, whose wire form cannot express that.
 func withCarveOuts(next, previous permission.Sandbox) permission.Sandbox {
 	if next.Confined() {
-		next.ReadOnlyPaths, next.DeniedPaths = previous.ReadOnlyPaths, previous.DeniedPaths
+		next.ReadOnlyPaths, next.DeniedPaths, next.DeniedPatterns = previous.ReadOnlyPaths, previous.DeniedPaths, previous.DeniedPatterns
 	}
 	if next.Mode == previous.Mode && next.Network == previous.Network && slices.Equal(next.WritableRoots, previous.WritableRoots) {
 		next.Profile, next.Extends = previous.Profile, previous.Extends

@@ -78,7 +78,7 @@ func TestStateIsRestoredExactly(t *testing.T) {
 		Effort: "high", Summary: "none", ServiceTier: "flex", Personality: "friendly", PlanMode: true, ModeInstructions: "think",
 		Sandbox: permission.Sandbox{
 			Mode: permission.WorkspaceWrite, Network: true, WritableRoots: []string{"/r"}, ExcludeTmpdir: true,
-			Profile: "dev", Extends: ":workspace", ReadOnlyPaths: []string{"/r/o"}, DeniedPaths: []string{"/d"},
+			Profile: "dev", Extends: ":workspace", ReadOnlyPaths: []string{"/r/o"}, DeniedPaths: []string{"/d"}, DeniedPatterns: []string{"/r/*.key"},
 		},
 	}
 	usage := item.Usage{Total: item.Tokens{Total: 9}, Last: item.Tokens{Input: 2}, ContextWindow: 5}

@@ -38,11 +38,12 @@ type storedSettings struct {
 
 // ourSettings is what Codex's keys cannot say. It also marks a record as ours.
 type ourSettings struct {
-	Summary       string   `json:"summary,omitzero"`
-	Profile       string   `json:"profile,omitzero"`
-	Extends       string   `json:"extends,omitzero"`
-	ReadOnlyPaths []string `json:"read_only_paths,omitzero"`
-	DeniedPaths   []string `json:"denied_paths,omitzero"`
+	Summary        string   `json:"summary,omitzero"`
+	Profile        string   `json:"profile,omitzero"`
+	Extends        string   `json:"extends,omitzero"`
+	ReadOnlyPaths  []string `json:"read_only_paths,omitzero"`
+	DeniedPaths    []string `json:"denied_paths,omitzero"`
+	DeniedPatterns []string `json:"denied_patterns,omitzero"`
 
 	Approvals map[string]jsonx.Raw `json:"approvals,omitzero"`
 	HandsOff  bool                 `json:"hands_off,omitzero"`
@@ -76,7 +77,7 @@ func storeSettings(s item.Settings) storedSettings {
 		Cwd: s.Cwd, Policy: cmp.Or(s.Policy, approval.OnRequest), Reviewer: s.Reviewer, Sandbox: storeSandbox(box),
 		Model: s.Model, Provider: s.Provider, ServiceTier: s.ServiceTier, Personality: s.Personality,
 		Mode: &storedMode{Mode: modeName(s.PlanMode)},
-		Ours: &ourSettings{s.Summary, box.Profile, box.Extends, box.ReadOnlyPaths, box.DeniedPaths, s.Approvals, s.HandsOff},
+		Ours: &ourSettings{s.Summary, box.Profile, box.Extends, box.ReadOnlyPaths, box.DeniedPaths, box.DeniedPatterns, s.Approvals, s.HandsOff},
 	}
 	mode := &stored.Mode.Settings
 	mode.Model, mode.Effort, mode.Instructions = s.Model, s.Effort, s.ModeInstructions
@@ -130,6 +131,7 @@ func (s *storedSettings) settings(provider string) *item.Settings {
 	if ours, box := s.Ours, &settings.Sandbox; ours != nil {
 		settings.Summary, settings.Approvals, settings.HandsOff = ours.Summary, ours.Approvals, ours.HandsOff
 		box.Profile, box.Extends, box.ReadOnlyPaths, box.DeniedPaths = ours.Profile, ours.Extends, ours.ReadOnlyPaths, ours.DeniedPaths
+		box.DeniedPatterns = ours.DeniedPatterns
 	} else if s.Profile != nil {
 		*box = s.Profile.sandbox(s.Cwd)
 	}

@@ -60,8 +60,6 @@ func (r *PathRule) UnmarshalJSONFrom(dec *jsonx.Decoder) error { return jsonx.Un
 // resolvedProfile is a profile applied to a folder.
 type resolvedProfile struct {
 	permission.Sandbox
-	// deniedGlobs are absolute patterns, which a Sandbox cannot hold.
-	deniedGlobs []string
 	// readsAll says that the profile expects what we do: all that is not denied can be read.
 	readsAll bool
 }
@@ -69,9 +67,6 @@ type resolvedProfile struct {
 // SandboxForProfile applies a built-in or a configured permission profile to Cwd.
 func (c *Config) SandboxForProfile(id string) (permission.Sandbox, error) {
 	profile, err := c.resolveProfile(id, c.Cwd)
-	if err == nil && profile.deniedGlobs != nil && (id != c.DefaultPermissions || !c.usesProfile()) {
-		err = fmt.Errorf("permission profile `%s` denies by pattern, so it can only be chosen with default_permissions", id)
-	}
 	return profile.Sandbox, err
 }
 
@@ -85,7 +80,7 @@ func (c *Config) checkPermissions() error {
 	if err != nil {
 		return layers.blame([]string{"default_permissions"}, err.Error())
 	}
-	for _, glob := range profile.deniedGlobs {
+	for _, glob := range profile.DeniedPatterns {
 		for _, tool := range []string{"Read", "Edit"} {
 			c.Approvals.Deny = append(c.Approvals.Deny, Entry{tool + "(/" + glob + ")", layers.origin(at...).source(at...), c.Cwd})
 		}
@@ -209,7 +204,7 @@ func (p *resolvedProfile) apply(at place, access Access, workspace []string) err
 			if at.root == ":workspace_roots" {
 				path = filepath.Join(escapeGlob(root), at.below)
 			}
-			p.deniedGlobs = append(p.deniedGlobs, path)
+			p.DeniedPatterns = append(p.DeniedPatterns, path)
 		case path == "/" && denied:
 			return errors.New("denying everything cannot be enforced: deny single paths")
 		case denied:

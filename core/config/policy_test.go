@@ -181,6 +181,7 @@ func TestPermissionProfiles(t *testing.T) {
 	assert.Equal(t, permission.Sandbox{
 		Mode: permission.WorkspaceWrite, Network: true, WritableRoots: []string{"/data"}, ExcludeTmpdir: true,
 		Profile: "child", Extends: "parent", ReadOnlyPaths: []string{m.path("work/ci")}, DeniedPaths: []string{m.path("work/keys")},
+		DeniedPatterns: []string{m.path("work/**/*.env")},
 	}, c.Settings(c.Cwd).Sandbox)
 	assert.Equal(t, "Read(/"+m.path("work/**/*.env")+")", c.Approvals.Deny[0].Text)
 
@@ -190,7 +191,11 @@ func TestPermissionProfiles(t *testing.T) {
 		plan := sandbox.Plan(c.Cwd, permission.Extra{}, permission.Denials{}, false)
 		assert.Equal(t, writes, [2]bool{plan.CanWrite(m.path("work/f")), plan.CanWrite("/data/f")}, id)
 	}
-	for _, id := range []string{"globs", "blind", "wide", "absent", ""} {
+	globs, err := c.SandboxForProfile("globs")
+	require.NoError(t, err)
+	plan := globs.Plan(c.Cwd, permission.Extra{}, permission.Denials{}, false)
+	assert.Equal(t, []bool{false, true}, []bool{plan.CanRead("/a/key"), plan.CanRead("/b/key")})
+	for _, id := range []string{"blind", "wide", "absent", ""} {
 		_, err := c.SandboxForProfile(id)
 		assert.Error(t, err, id)
 	}
@@ -233,5 +238,35 @@ func TestEnvironment(t *testing.T) {
 		`{ inherit = "none" }`: {},
 	} {
 		assert.Equal(t, want, m.load("shell_environment_policy="+policy).Environment(parent, "anthropic"), policy)
+	}
+}
+
+func TestRequirementsLimitAndDefineProfiles(t *testing.T) {
+	m := newMachine(t)
+	m.write(userFile, "[permissions]\nmine.extends = ':workspace'\nwork.filesystem.'/data' = 'write'\n':workspace'.network.enabled = true")
+	m.write(requiredFile, `default_permissions = "work"
+		allowed_permission_profiles = { work = true, ":read-only" = true, mine = false }
+		permissions.work = { extends = ":workspace", filesystem.":workspace_roots"."*.key" = "deny" }`)
+	c := m.load()
+	assert.Empty(t, c.Warnings)
+	managed := permission.Sandbox{
+		Mode: permission.WorkspaceWrite, WritableRoots: []string{}, Profile: "work", Extends: ProfileWorkspace,
+		DeniedPatterns: []string{m.path("work/*.key")},
+	}
+	assert.Equal(t, managed, c.Settings(c.Cwd).Sandbox)
+	assert.NoError(t, m.load("sandbox_mode=read-only").Check(m.load("sandbox_mode=read-only").Settings(c.Cwd)))
+	assert.Error(t, c.Requirements.CheckSandbox(permission.Sandbox{Mode: permission.ReadOnly, Network: true}))
+	for _, flag := range []string{"default_permissions=mine", "sandbox_mode=workspace-write", "sandbox_mode=danger-full-access"} {
+		c := m.load(flag)
+		assert.Error(t, c.Check(c.Settings(c.Cwd)), flag)
+		settings, warnings, err := c.Constrain(c.Settings(c.Cwd))
+		require.NoError(t, err)
+		assert.Equal(t, managed, settings.Sandbox, flag)
+		assert.Len(t, warnings, 1, flag)
+	}
+
+	for _, text := range []string{"allowed_permission_profiles.mine = true", "default_permissions = 'absent'", "[allowed_permission_profiles]"} {
+		m.write(requiredFile, text)
+		assert.Equal(t, m.path(requiredFile), m.failure().Path, text)
 	}
 }

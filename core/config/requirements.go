@@ -23,6 +23,9 @@ type Requirements struct {
 	Sandboxes Constrained[permission.Mode]
 	Reviewers Constrained[approval.Reviewer]
 	Providers Constrained[string]
+	Profiles  Constrained[string]
+	// DefaultProfile is the sandbox where none is chosen, and in place of one that is not allowed.
+	DefaultProfile string
 
 	PrefixRules           []PrefixRule
 	Hooks                 Hooks
@@ -33,9 +36,8 @@ type Requirements struct {
 	Network *ManagedNetwork
 
 	layer *Layer
-	// deniedReads are paths and patterns. mcpServers is nil unless the file limits them.
-	deniedReads []string
-	mcpServers  map[string]allowedServer
+	// mcpServers is nil unless the file limits them.
+	mcpServers map[string]allowedServer
 }
 
 // PrefixRule is a required rule about the leading words of a command.
@@ -100,11 +102,10 @@ type requirementsFile struct {
 	Features              map[string]bool          `json:"features,omitzero"`
 	Network               *ManagedNetwork          `json:"experimental_network,omitzero"`
 	MCPServers            map[string]allowedServer `json:"mcp_servers,omitzero"`
-	Permissions           struct {
-		Filesystem struct {
-			DenyRead []string `json:"deny_read,omitzero"`
-		} `json:"filesystem,omitzero"`
-	} `json:"permissions,omitzero"`
+	Profiles              map[string]bool          `json:"allowed_permission_profiles,omitzero"`
+	DefaultProfile        string                   `json:"default_permissions,omitzero"`
+	// Permissions holds profiles, and a filesystemLimits under filesystemKey.
+	Permissions map[string]jsonx.Raw `json:"permissions,omitzero"`
 }
 
 // allowedServer is what an MCP server of some name must be. Only a string can match.
@@ -155,9 +156,8 @@ func (c *Config) require(options Options, disk *witness) error {
 		return err
 	}
 	c.Warnings = append(c.Warnings, unknownKeys[requirementsFile](layer)...)
-	for i, pattern := range r.deniedReads {
-		source := layer.source("permissions", "filesystem", "deny_read", strconv.Itoa(i))
-		c.Approvals.Deny = append(c.Approvals.Deny, Entry{"Read(/" + absolute(filepath.Dir(path), pattern) + ")", source, c.Cwd})
+	if err := c.requirePermissions(); err != nil {
+		return err
 	}
 	c.dropUnlistedServers()
 	return decode(layer.tree["features"], &c.Features, layer.blame, "features")
@@ -186,7 +186,8 @@ func (r *Requirements) decode() (err error) {
 	}
 	r.Path, r.Hooks, r.AllowManagedHooksOnly = layer.Path, file.Hooks, file.AllowManagedHooksOnly
 	r.Features, r.Network = file.Features, file.Network
-	r.deniedReads, r.mcpServers = file.Permissions.Filesystem.DenyRead, file.MCPServers
+	r.DefaultProfile, r.mcpServers = file.DefaultProfile, file.MCPServers
+	profiles := slices.DeleteFunc(sortedKeys(file.Profiles), func(name string) bool { return !file.Profiles[name] })
 	var modes []permission.Mode
 	for _, mode := range file.Sandboxes {
 		modes = append(modes, permission.Mode(mode))
@@ -199,6 +200,7 @@ func (r *Requirements) decode() (err error) {
 		r.Sandboxes.set(layer, "allowed_sandbox_modes", "sandbox_mode", modes),
 		r.Reviewers.set(layer, "allowed_approvals_reviewers", "approvals_reviewer", file.Reviewers),
 		r.Providers.set(layer, "allowed_model_providers", "model_provider", file.Providers),
+		r.Profiles.set(layer, "allowed_permission_profiles", "default_permissions", profiles),
 	); err != nil {
 		return err
 	}

@@ -43,10 +43,12 @@ func (c *Config) defaultSandbox(cwd string) permission.Sandbox {
 		return profile.Sandbox
 	case c.SandboxMode != "":
 		return c.SandboxFor(c.SandboxMode)
-	case c.Trust != "" && c.Requirements.Sandboxes.Allows(permission.WorkspaceWrite):
-		return c.SandboxFor(permission.WorkspaceWrite)
+	case c.Trust != "" && c.Requirements.DefaultProfile == "":
+		if sandbox := c.SandboxFor(permission.WorkspaceWrite); c.Requirements.CheckSandbox(sandbox) == nil {
+			return sandbox
+		}
 	}
-	return c.SandboxFor(permission.ReadOnly)
+	return c.fallbackSandbox(permission.Sandbox{}, cwd)
 }
 
 // usesProfile reports whether default_permissions was set in a higher layer than sandbox_mode.
@@ -75,14 +77,6 @@ func (c *Config) Check(s item.Settings) error {
 		r.Reviewers.Check(s.Reviewer.Canonical()), r.Providers.Check(s.Provider))
 }
 
-// CheckSandbox judges a sandbox by what it grants: one that can write / is full access.
-func (r *Requirements) CheckSandbox(sandbox permission.Sandbox) error {
-	if sandbox.Mode == permission.WorkspaceWrite && slices.Contains(sandbox.WritableRoots, "/") {
-		return r.Sandboxes.Check(permission.FullAccess)
-	}
-	return r.Sandboxes.Check(sandbox.Mode)
-}
-
 // Constrain replaces what the requirements rule out, with one warning each. It is for opening a
 // thread. Where no fallback is safe the error wraps a *NotAllowedError.
 func (c *Config) Constrain(s item.Settings) (_ item.Settings, warnings []string, err error) {
@@ -102,8 +96,8 @@ func (c *Config) Constrain(s item.Settings) (_ item.Settings, warnings []string,
 		if s.Policy == approval.Never && !s.Sandbox.Confined() {
 			return s, nil, fmt.Errorf("%w; under approval_policy `never` a read-only thread could not ask for more", err)
 		}
-		s.Sandbox = permission.Sandbox{Mode: permission.ReadOnly, DeniedPaths: s.Sandbox.DeniedPaths}
-		replaced(err, s.Sandbox.Mode)
+		s.Sandbox = c.fallbackSandbox(s.Sandbox, s.Cwd)
+		replaced(err, cmp.Or(s.Sandbox.Profile, string(s.Sandbox.Mode)))
 	}
 	if err := r.Reviewers.Check(s.Reviewer.Canonical()); err != nil {
 		s.Reviewer = r.reviewerFor(s.Reviewer)

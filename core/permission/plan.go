@@ -47,6 +47,11 @@ func (s Sandbox) Plan(cwd string, extra Extra, denials Denials, proxied bool) Pl
 	plan := Plan{Denials: denials}
 	plan.Hidden = slices.Concat(denials.Hidden, s.DeniedPaths)
 	plan.ReadOnly = slices.Concat(denials.ReadOnly, s.ReadOnlyPaths)
+	for _, pattern := range s.DeniedPatterns {
+		if !slices.Contains(plan.Read, pattern) {
+			plan.Read = append(slices.Clip(plan.Read), pattern)
+		}
+	}
 	switch {
 	case !s.Confined():
 		plan.Writable = []string{"/"}

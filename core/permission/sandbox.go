@@ -40,6 +40,8 @@ type Sandbox struct {
 	// A profile can carve paths out: these cannot be written, or neither read nor written.
 	ReadOnlyPaths []string
 	DeniedPaths   []string
+	// DeniedPatterns are absolute patterns for paths that can be neither read nor written.
+	DeniedPatterns []string
 }
 
 // Confined reports whether we run commands in a sandbox of our own.

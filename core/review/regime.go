@@ -135,7 +135,8 @@ func (r *Regime) Confinement() *permission.Plan {
 
 // hasDenials reports whether some path is off limits in a way that only the sandbox can enforce.
 func (r *Regime) hasDenials() bool {
-	return len(r.denials.Read)+len(r.denials.Write)+len(r.Settings.Sandbox.DeniedPaths) > 0
+	sandbox := &r.Settings.Sandbox
+	return len(r.denials.Read)+len(r.denials.Write)+len(sandbox.DeniedPaths)+len(sandbox.DeniedPatterns) > 0
 }
 
 // confined holds under full access too while there are denials: that sandbox stops nothing else.

@@ -25,10 +25,18 @@ func (c *call) requirementsRead(*v2.NoParams) (*v2.ConfigRequirementsReadRespons
 		})),
 		AllowedSandboxModes:   listOrNull(v2.Each(modes, func(mode permission.Mode) v2.SandboxMode { return v2.SandboxMode(mode) })),
 		AllowedModelProviders: listOrNull(r.Providers.Allowed),
+		DefaultPermissions:    v2.OrNull(r.DefaultProfile),
 		AllowManagedHooksOnly: v2.OrNull(r.AllowManagedHooksOnly),
 		Hooks:                 managedHooks(r.Hooks),
 		Network:               managedNetwork(r.Network),
 		Source:                r.Path,
+	}
+	if r.Profiles.Allowed != nil {
+		allowed := map[string]bool{}
+		for _, name := range r.Profiles.Allowed {
+			allowed[name] = true
+		}
+		wire.AllowedPermissionProfiles = &allowed
 	}
 	if r.Features != nil {
 		wire.FeatureRequirements = &r.Features

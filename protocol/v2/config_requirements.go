@@ -17,6 +17,8 @@ type ConfigRequirements struct {
 	AllowedApprovalsReviewers *[]ApprovalsReviewer      `json:"allowedApprovalsReviewers" experimental:""`
 	AllowedSandboxModes       *[]SandboxMode            `json:"allowedSandboxModes"`
 	AllowedModelProviders     *[]string                 `json:"allowedModelProviders"`
+	AllowedPermissionProfiles *map[string]bool          `json:"allowedPermissionProfiles"`
+	DefaultPermissions        *string                   `json:"defaultPermissions"`
 	AllowManagedHooksOnly     *bool                     `json:"allowManagedHooksOnly"`
 	FeatureRequirements       *map[string]bool          `json:"featureRequirements"`
 	Hooks                     *ManagedHooksRequirements `json:"hooks" experimental:""`
