@@ -108,6 +108,9 @@ func (l *Launcher) spawn(cmd proc.Command, stdio proc.Stdio, plan *permission.Pl
 	if j.plan.Network == permission.NetworkProxied && proxy == nil {
 		j.plan.Network = permission.NetworkOff
 	}
+	if j.Env != nil { // nil inherits, which a list of our own would undo
+		j.Env = withCaches(j.Env, &j.plan)
+	}
 	if j.Child, err = l.system.start(j); err != nil {
 		j.finish()
 		return nil, err
