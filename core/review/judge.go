@@ -104,7 +104,11 @@ func (j *judgement) refuse(by approval.Decider, reason string) {
 // weigh reads one row of the grid.
 func (j *judgement) weigh(c *approval.Case) {
 	policy := j.regime.Settings.Policy
-	decision := policy.Decide(c, j.regime.asksAsIfConfined())
+	confined := j.regime.asksAsIfConfined()
+	if c == approval.MCPCall { // the sandbox that enforces denials under full access never held an MCP server
+		confined = j.regime.Settings.Sandbox.Confined() || j.regime.Config.Approvals.AskWithoutSandbox
+	}
+	decision := policy.Decide(c, confined)
 	j.note("policy", fmt.Sprintf("%s: this is %s, and the policy is %s", decision, c.Name, policy))
 	switch {
 	case j.Decision == approval.Refuse:
