@@ -40,7 +40,12 @@ type Entry struct {
 // add takes in a layer that is higher than all before it.
 func (a *Approvals) add(layer *Layer) error {
 	var table ApprovalsTable
-	if err := decode(layer.tree["approvals"], &table, layer.blame, "approvals"); err != nil {
+	written := layer.tree["approvals"]
+	if own := tableAt(written); own != nil && layer.DisabledReason != "" {
+		// A mistake in a key that has no effect must not cost the bans beside it.
+		written = with(with(nil, []string{"deny"}, own["deny"]), []string{"ask"}, own["ask"])
+	}
+	if err := decode(written, &table, layer.blame, "approvals"); err != nil {
 		return err
 	}
 	collect := func(entries *[]Entry, key string, texts []string) {
@@ -59,4 +64,11 @@ func (a *Approvals) add(layer *Layer) error {
 	}
 	a.Remember = cmp.Or(table.Remember, a.Remember, approval.RememberPrefix)
 	return nil
+}
+
+// askAboutAll stands in for bans that could not be read.
+func (a *Approvals) askAboutAll(unread Warning) {
+	for _, text := range []string{"Bash", "Edit", "WebFetch", "mcp__*"} {
+		a.Ask = append(a.Ask, Entry{Text: text, Source: approval.Source{Path: unread.Path, Line: unread.Line}})
+	}
 }

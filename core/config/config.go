@@ -88,7 +88,7 @@ func (c *Config) finish() error {
 	for _, layer := range c.Layers {
 		if layer.DisabledReason != "" {
 			if err := c.Approvals.add(layer); err != nil {
-				c.passOver(err, "The rules of a project that is not trusted do not load")
+				c.passOver(err, "The rules of a project that is not trusted do not load", true)
 			}
 			continue
 		}

@@ -48,9 +48,14 @@ func warningAbout(err error, summary string) Warning {
 	return warning
 }
 
-func (c *Config) passOver(err error, summary string) {
+// passOver goes on without a file or a table. If it may hold bans, everything is asked about.
+func (c *Config) passOver(err error, summary string, mayBan bool) {
 	warning := warningAbout(err, summary)
 	warning.Unloaded = true
+	if mayBan {
+		warning.Summary += ", so every action is asked about"
+		c.Approvals.askAboutAll(warning)
+	}
 	c.Warnings = append(c.Warnings, warning)
 }
 

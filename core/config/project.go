@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"path/filepath"
@@ -118,7 +119,8 @@ func (c *Config) projectLayer(disk *witness, folder string) (*Layer, error) {
 	}
 	if err != nil {
 		layer = &Layer{Kind: LayerProject, Path: path, tree: tree{}}
-		c.passOver(err, "The config of a project that is not trusted does not load")
+		text, _ := disk.read(path) // what is not a readable file holds no bans
+		c.passOver(err, "The config of a project that is not trusted does not load", bytes.Contains(text, []byte("approvals")))
 	}
 	layer.DisabledReason = fmt.Sprintf(`The project is not trusted. To load its config, hooks and rules, set %s = "trusted" in %s.`,
 		joinKey("projects", c.ProjectRoot, "trust_level"), filepath.Join(c.Home, fileName))
