@@ -24,10 +24,12 @@ type Config struct {
 	// Layers are in rising order. Those with a DisabledReason are listed but not merged.
 	Layers []*Layer
 	// RuleDirs are where .rules files may be: the home's folder, then those of a trusted project.
-	RuleDirs     []string
-	Approvals    Approvals
-	Requirements Requirements
-	Warnings     []Warning
+	RuleDirs []string
+	// CredentialFiles are the layers' files that no sandboxed command may read.
+	CredentialFiles []string
+	Approvals       Approvals
+	Requirements    Requirements
+	Warnings        []Warning
 
 	tree tree
 }
@@ -85,6 +87,7 @@ func (c *Config) decode(parts ...stack) error {
 // finish gathers what adds up over the layers, and checks what refers to something else.
 func (c *Config) finish() error {
 	c.RuleDirs = []string{filepath.Join(c.Home, "rules")}
+	c.CredentialFiles = stack(c.Layers).credentialFiles()
 	for _, layer := range c.Layers {
 		if layer.DisabledReason != "" {
 			if err := c.Approvals.add(layer); err != nil {

@@ -61,7 +61,7 @@ func (rs *Regimes) For(cfg *config.Config, settings item.Settings) *Regime {
 	r.Rules = rs.cache.Load(sources)
 	r.denials.Read, r.denials.Write = r.Rules.Denials(settings.Cwd)
 	if settings.Sandbox.Confined() {
-		r.denials.Hidden = append(slices.Clip(rs.Secrets), config.AuthFile(cfg.Home))
+		r.denials.Hidden = slices.Concat(rs.Secrets, cfg.CredentialFiles, []string{config.AuthFile(cfg.Home)})
 		r.denials.ReadOnly = []string{cfg.Home}
 	}
 	return r

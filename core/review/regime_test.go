@@ -36,3 +36,16 @@ func TestABrokenConfigOfAnUntrustedProjectLiftsNoBan(t *testing.T) {
 		assert.Empty(t, regime.Rules.Problems, text)
 	}
 }
+
+func TestAConfigFileThatHoldsACredentialIsHidden(t *testing.T) {
+	for text, readable := range map[string]bool{
+		"model_providers.p = { env_key = 'P_KEY' }":                                    true,
+		"mcp_servers.s = { command = 's', env.LOG = 'debug' }":                         true,
+		"model_providers.p.experimental_bearer_token = 'k'":                            false,
+		"mcp_servers.s = { command = 's', env.GITHUB_TOKEN = 'k' }":                    false,
+		"mcp_servers.s = { url = 'https://s.test', http_headers.Authorization = 'k' }": false,
+	} {
+		s := newSpy(t, "", text)
+		assert.Equal(t, readable, s.Regime().Confinement().CanRead(s.loader.UserFile()), text)
+	}
+}
