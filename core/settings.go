@@ -208,7 +208,7 @@ func overlay(s item.Settings, change item.SettingsChange) item.Settings {
 	s.Personality = cmp.Or(change.Personality, s.Personality)
 	if mode := change.Collaboration; mode != nil {
 		s.PlanMode, s.ModeInstructions = mode.Plan, mode.Instructions
-		s.Model, s.Effort = cmp.Or(mode.Model, s.Model), cmp.Or(mode.Effort, s.Effort)
+		s.Model, s.Effort = cmp.Or(mode.Model, s.Model), cmp.Or(mode.Effort, change.Effort)
 	}
 	return s
 }

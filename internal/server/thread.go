@@ -98,11 +98,12 @@ func (j *joining) announce(thread v2.Thread) {
 }
 
 func (c *call) threadStart(p *v2.ThreadStartParams) (*v2.ThreadStartResponse, error) {
+	p.DynamicTools = groupByNamespace(p.DynamicTools)
 	if err := checkDynamicTools(p.DynamicTools); err != nil {
 		return nil, err
 	}
 	j := c.join(&p.OpeningOverrides)
-	j.StartSource, j.Change.HandsOff = p.SessionStartSource, handsOff(p.Environments)
+	j.StartSource, j.Change.HandsOff = p.SessionStartSource, v2.HandsOff(p.Environments)
 	j.Meta.Ephemeral, j.Meta.HistoryMode, j.Meta.ThreadSource = p.Ephemeral, string(p.HistoryMode), p.ThreadSource
 	if len(p.DynamicTools) > 0 {
 		var err error
@@ -121,12 +122,22 @@ func (c *call) threadStart(p *v2.ThreadStartParams) (*v2.ThreadStartResponse, er
 	return &v2.ThreadStartResponse{OpenedThread: opened}, err
 }
 
-// handsOff is nil where the client made no choice.
-func handsOff(environments []v2.TurnEnvironmentParams) *bool {
-	if environments == nil {
-		return nil
+// groupByNamespace moves each function that names its namespace into it, which is the form that is stored.
+func groupByNamespace(specs []v2.DynamicToolSpec) (grouped []v2.DynamicToolSpec) {
+	places := map[string]int{}
+	for _, spec := range specs {
+		if spec.Namespace == "" || spec.Type == "namespace" {
+			grouped = append(grouped, spec)
+			continue
+		}
+		if _, known := places[spec.Namespace]; !known {
+			places[spec.Namespace] = len(grouped)
+			grouped = append(grouped, v2.DynamicToolSpec{Type: "namespace", Name: spec.Namespace})
+		}
+		group := &grouped[places[spec.Namespace]]
+		group.Tools = append(group.Tools, v2.DynamicToolFunctionSpec{Name: spec.Name, Description: spec.Description, InputSchema: spec.InputSchema})
 	}
-	return new(len(environments) == 0)
+	return grouped
 }
 
 var toolName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9_-]{1,128}$`) })

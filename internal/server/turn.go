@@ -35,7 +35,6 @@ func (c *call) turnStart(p *v2.TurnStartParams) (*v2.TurnStartResponse, error) {
 	} else if !jsonx.IsNull(p.OutputSchema) {
 		return nil, badField("outputSchema", "expected an object")
 	}
-	prompt.Change.HandsOff = handsOff(p.Environments)
 	thread, err := c.loaded(p.ThreadID)
 	if err != nil {
 		return nil, err

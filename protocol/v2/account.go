@@ -40,9 +40,9 @@ type LoginAccountParams struct {
 	APIKey                  *APIKeyLogin `variant:"apiKey"`
 	ChatGPT                 *struct{}    `variant:"chatgpt"`
 	ChatGPTDeviceCode       *struct{}    `variant:"chatgptDeviceCode"`
-	ChatGPTAuthTokens       *struct{}    `variant:"chatgptAuthTokens"`
-	AmazonBedrock           *struct{}    `variant:"amazonBedrock"`
-	AmazonBedrockAccessKeys *struct{}    `variant:"amazonBedrockAccessKeys"`
+	ChatGPTAuthTokens       *struct{}    `variant:"chatgptAuthTokens" experimental:"account/login/start.chatgptAuthTokens"`
+	AmazonBedrock           *struct{}    `variant:"amazonBedrock" experimental:"account/login/start.amazonBedrock"`
+	AmazonBedrockAccessKeys *struct{}    `variant:"amazonBedrockAccessKeys" experimental:"account/login/start.amazonBedrockAccessKeys"`
 }
 
 // MarshalJSONTo writes the variant that is set.

@@ -23,6 +23,8 @@ type DynamicToolSpec struct {
 	InputSchema jsonx.Raw `json:"inputSchema,omitzero"`
 	// Tools are the functions of a namespace.
 	Tools []DynamicToolFunctionSpec `json:"tools,omitzero"`
+	// Namespace is the older way to put a function in a namespace.
+	Namespace string `json:"namespace,omitzero"`
 }
 
 // DynamicToolFunctionSpec is a function in a namespace.

@@ -49,8 +49,9 @@ type ThreadItemsListParams struct {
 	TurnID string                 `json:"turnId,omitzero"`
 	Cursor *ThreadItemsListCursor `json:"cursor,omitzero"`
 	// Limit is cut to 100.
-	Limit         uint32        `json:"limit,omitzero"`
-	SortDirection SortDirection `json:"sortDirection,omitzero"`
+	Limit         uint32                    `json:"limit,omitzero"`
+	SortDirection SortDirection             `json:"sortDirection,omitzero"`
+	DeferOutput   *ThreadItemOutputDeferral `json:"deferOutput,omitzero"`
 }
 
 // ThreadItemsListCursor is where a page of items begins: at a cursor of ours, or next to an item.

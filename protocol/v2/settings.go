@@ -81,12 +81,14 @@ type TurnOverrides struct {
 	Effort            ReasoningEffort    `json:"effort,omitzero"`
 	Summary           ReasoningSummary   `json:"summary,omitzero"`
 	CollaborationMode *CollaborationMode `json:"collaborationMode,omitzero" experimental:""`
+	// Environments are as in thread/start.
+	Environments []TurnEnvironmentParams `json:"environments,omitzero" experimental:""`
 }
 
 // Change converts the overrides.
 func (o *TurnOverrides) Change() item.SettingsChange {
 	change := o.change()
-	change.Effort, change.Summary = string(o.Effort), string(o.Summary)
+	change.Effort, change.Summary, change.HandsOff = string(o.Effort), string(o.Summary), HandsOff(o.Environments)
 	if o.SandboxPolicy != nil {
 		change.Sandbox = new(o.SandboxPolicy.Core())
 	}
@@ -128,6 +130,15 @@ const (
 // Enum lists the modes.
 func (ModeKind) Enum() []string { return enum(ModePlan, ModeDefault) }
 
+// UnmarshalText also takes the names that older clients have for the default mode.
+func (k *ModeKind) UnmarshalText(name []byte) error {
+	switch *k = ModeKind(name); *k {
+	case "code", "pair_programming", "execute", "custom":
+		*k = ModeDefault
+	}
+	return nil
+}
+
 // CollaborationMode is a way of working, with the model settings that go with it.
 type CollaborationMode struct {
 	Mode     ModeKind `json:"mode"`
@@ -136,7 +147,8 @@ type CollaborationMode struct {
 
 // Settings are the model settings of a collaboration mode.
 type Settings struct {
-	Model           string           `json:"model"`
+	Model string `json:"model"`
+	// ReasoningEffort goes back to the model's default if it is null.
 	ReasoningEffort *ReasoningEffort `json:"reasoning_effort"`
 	// DeveloperInstructions replace the server's own text for the mode.
 	DeveloperInstructions *string `json:"developer_instructions"`
@@ -216,6 +228,8 @@ type TurnSettingsUpdateParams struct {
 	Effort            ReasoningEffort        `json:"effort,omitzero"`
 	Summary           ReasoningSummary       `json:"summary,omitzero"`
 	ServiceTier       jsonx.Nullable[string] `json:"serviceTier,omitzero"`
+	// Environments are as in thread/start.
+	Environments []TurnEnvironmentParams `json:"environments,omitzero" experimental:""`
 }
 
 // Change converts the overrides.
@@ -226,6 +240,7 @@ func (p *TurnSettingsUpdateParams) Change() item.SettingsChange {
 		Effort:      string(p.Effort),
 		Summary:     string(p.Summary),
 		ServiceTier: tierChange(p.ServiceTier),
+		HandsOff:    HandsOff(p.Environments),
 	}
 }
 

@@ -37,6 +37,10 @@ type ThreadNameUpdatedNotification struct {
 type ThreadMetadataUpdateParams struct {
 	ThreadID string                             `json:"threadId"`
 	GitInfo  *ThreadMetadataGitInfoUpdateParams `json:"gitInfo,omitzero"`
+	// DaybreakEnabled has no effect.
+	DaybreakEnabled bool `json:"daybreakEnabled,omitzero" experimental:""`
+	// ProjectID has no effect.
+	ProjectID string `json:"projectId,omitzero" experimental:""`
 }
 
 // ThreadMetadataGitInfoUpdateParams keeps a field that is left out, and clears one that is null.
@@ -155,6 +159,8 @@ type ThreadUnarchivedNotification struct {
 // ThreadDeleteParams removes a thread for good. A loaded one is interrupted and unloaded.
 type ThreadDeleteParams struct {
 	ThreadID string `json:"threadId"`
+	// SavedSideChatIDs has no effect.
+	SavedSideChatIDs []string `json:"savedSideChatIds,omitzero" experimental:""`
 }
 
 // ThreadDeleteResponse says that the thread is gone.

@@ -70,6 +70,8 @@ type ThreadListParams struct {
 	AttachedToThreadID string `json:"attachedToThreadId,omitzero" experimental:""`
 	// Originators must be empty, as for Codex's local store.
 	Originators []string `json:"originators,omitzero"`
+	// IncludeAttachedThreads has no effect.
+	IncludeAttachedThreads bool `json:"includeAttachedThreads,omitzero" experimental:""`
 }
 
 // ThreadListCwdFilter is one folder or several.

@@ -33,14 +33,23 @@ type ThreadStartParams struct {
 	// ExperimentalRawEvents asks for rawResponseItem/completed.
 	ExperimentalRawEvents bool `json:"experimentalRawEvents,omitzero" experimental:""`
 	// Environments may name only "local": commands run on the server's own machine. With an empty
-	// list the model can neither run commands nor touch files, while the thread stays loaded.
+	// list the model can neither run commands nor touch files.
 	Environments []TurnEnvironmentParams `json:"environments,omitzero" experimental:""`
+	IgnoredAtStart
 }
 
 // TurnEnvironmentParams selects the machine that commands run on.
 type TurnEnvironmentParams struct {
 	EnvironmentID LocalEnvironment `json:"environmentId"`
 	Cwd           string           `json:"cwd"`
+}
+
+// HandsOff reports whether the client chose no environment at all. It is nil where it made no choice.
+func HandsOff(environments []TurnEnvironmentParams) *bool {
+	if environments == nil {
+		return nil
+	}
+	return new(len(environments) == 0)
 }
 
 // LocalEnvironment is the id of the server's own machine, the only environment there is.
@@ -104,6 +113,8 @@ type ThreadResumeParams struct {
 	// ExcludeTurns leaves thread.turns empty, for a client that pages through them.
 	ExcludeTurns     bool                                `json:"excludeTurns,omitzero"`
 	InitialTurnsPage *ThreadResumeInitialTurnsPageParams `json:"initialTurnsPage,omitzero" experimental:""`
+	// UseSearchMcp has no effect.
+	UseSearchMcp bool `json:"useSearchMcp,omitzero" experimental:""`
 }
 
 // ThreadResumeInitialTurnsPageParams asks for a first page of turns along with the resume.
@@ -144,6 +155,7 @@ type ThreadForkParams struct {
 	Ephemeral    bool   `json:"ephemeral,omitzero"`
 	ThreadSource string `json:"threadSource,omitzero"`
 	ExcludeTurns bool   `json:"excludeTurns,omitzero"`
+	IgnoredAtFork
 }
 
 // ThreadForkResponse is the copy.

@@ -31,8 +31,11 @@ type TurnStartParams struct {
 	// OutputSchema is a JSON Schema for the final message of this turn alone.
 	OutputSchema      jsonx.Raw                         `json:"outputSchema,omitzero"`
 	AdditionalContext map[string]AdditionalContextEntry `json:"additionalContext,omitzero" experimental:""`
-	// Environments are as in thread/start, and hold for later turns too.
-	Environments []TurnEnvironmentParams `json:"environments,omitzero" experimental:""`
+	// CyberAccessProgram has no effect.
+	CyberAccessProgram jsonx.Raw `json:"cyberAccessProgram,omitzero" experimental:""`
+	// MultiAgentMode has no effect.
+	MultiAgentMode jsonx.Raw `json:"multiAgentMode,omitzero" experimental:""`
+	IgnoredWithInput
 }
 
 // AdditionalContextEntry is text that the model is given along with the input, and the transcript does not show.
@@ -62,6 +65,7 @@ type TurnSteerParams struct {
 	Input               []UserInput                       `json:"input"`
 	ClientUserMessageID string                            `json:"clientUserMessageId,omitzero"`
 	AdditionalContext   map[string]AdditionalContextEntry `json:"additionalContext,omitzero" experimental:""`
+	IgnoredWithInput
 }
 
 // TurnSteerResponse names the turn that was steered.
