@@ -39,12 +39,14 @@ func (t *Thread) Review(target ReviewTarget) (*Turn, error) {
 		turn.show(&item.ReviewEntered{Header: item.Header{ID: newID()}, Subject: subject})
 		aside := newConversation(nil)
 		aside.aside = true
+		t.retire(t.history)
 		turn.brief(aside, t.Regime())
 		aside.add(turn, item.TextMessage(item.User, task))
 		var err error
 		for called := true; called && err == nil; {
 			called, err = turn.step(aside, reviewPrompt)
 		}
+		t.retire(aside)
 		findings := "The review did not finish."
 		if err == nil {
 			findings = formatFindings(turn.answerText())

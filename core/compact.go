@@ -60,6 +60,7 @@ func (turn *Turn) compact(trigger string) error {
 	replacement := append(newestUserWords(t.history.entries, room), tagged(item.User, summaryTag,
 		"The conversation so far was replaced by these notes of your own. Carry on from them.\n\n"+summary))
 	t.log.Compacted(summary, replacement)
+	t.retire(t.history)
 	t.history = newConversation(replacement)
 	turn.count(regime, response.Tokens, &conversation{aside: true})
 	turn.brief(t.history, regime)

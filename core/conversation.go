@@ -166,6 +166,19 @@ func (c *conversation) add(turn *Turn, entries ...item.Entry) {
 	}
 }
 
+// retire keeps a history's call ids from coming back while the model cannot see it. Some providers
+// number calls by what they are shown, and clients take a repeated id for the same item.
+func (t *Thread) retire(c *conversation) {
+	if t.retiredIDs == nil {
+		t.retiredIDs = map[string]bool{}
+	}
+	for _, entry := range c.entries {
+		if entry.IsCall() {
+			t.retiredIDs[entry.CallID] = true
+		}
+	}
+}
+
 // tell adds guidance, unless it is what the model was last told under the tag.
 func (c *conversation) tell(turn *Turn, role item.Role, t tag, text string) {
 	if text == "" {

@@ -9,8 +9,6 @@ import (
 	"github.com/appserver/appserver/internal/model"
 )
 
-const planStart, planEnd = "<proposed_plan>", "</proposed_plan>"
-
 // display turns one streamed response into items.
 type display struct {
 	turn *Turn
@@ -24,8 +22,8 @@ type display struct {
 type openItem struct {
 	started item.Item
 	text    strings.Builder
-	// sent is how much of text has gone out as deltas, where a plan is being held back.
-	sent int
+	// proposal shows a message in plan mode.
+	proposal *proposal
 }
 
 func (d *display) handle(e model.Event) {
@@ -38,12 +36,9 @@ func (d *display) handle(e model.Event) {
 		d.start(&item.Reasoning{Header: item.Header{ID: e.ItemID}})
 	case model.MessageDelta:
 		if open := d.open[e.ItemID]; open != nil {
-			open.text.WriteString(e.Text)
-			if d.plans {
-				e.Text = beforePlan(open.text.String()[open.sent:])
-				open.sent += len(e.Text)
-			}
-			if e.Text != "" || !d.plans {
+			if open.text.WriteString(e.Text); open.proposal != nil {
+				open.proposal.feed(e.Text)
+			} else {
 				d.delta(event.MessageText, e)
 			}
 		}
@@ -66,8 +61,13 @@ func (d *display) start(it item.Item) {
 	if d.open == nil {
 		d.open = map[string]*openItem{}
 	}
-	d.open[it.Head().ID] = &openItem{started: it}
-	d.turn.start(it)
+	open := &openItem{started: it}
+	d.open[it.Head().ID] = open
+	if message, isMessage := it.(*item.AgentMessage); isMessage && d.plans {
+		open.proposal = &proposal{turn: d.turn, message: message}
+	} else {
+		d.turn.start(it)
+	}
 }
 
 func (d *display) delta(kind event.DeltaKind, e model.Event) {
@@ -88,34 +88,12 @@ func (d *display) finish(id string, output *model.Output) {
 		return
 	}
 	delete(d.open, id)
+	if open.proposal != nil {
+		d.turn.answer = open.proposal.finish(open.text.String(), output.Message, d.turn.complete)
+		return
+	}
 	*done.Head() = *open.started.Head()
-	if output.Message != nil && d.plans {
-		d.completeAndPropose(output.Message, open.sent)
-	} else {
-		d.turn.complete(done)
-	}
-}
-
-// completeAndPropose moves a plan from the message to an item of its own, since clients show both.
-func (d *display) completeAndPropose(message *item.AgentMessage, sent int) {
-	before, rest, proposed := strings.Cut(message.Text, planStart)
-	plan, after, _ := strings.Cut(rest, planEnd)
-	if message.Text = before + after; sent < len(message.Text) {
-		d.delta(event.MessageText, model.Event{ItemID: message.ID, Text: message.Text[sent:]})
-	}
-	d.turn.complete(message)
-	if proposed {
-		d.turn.show(&item.Plan{Header: item.Header{ID: message.ID + "-plan"}, Text: strings.TrimSpace(plan)})
-	}
-}
-
-// beforePlan is as much of a stream's text as is sure not to belong to a plan.
-func beforePlan(text string) string {
-	text, _, found := strings.Cut(text, planStart)
-	if last := strings.LastIndexByte(text, '<'); !found && last >= 0 && strings.HasPrefix(planStart, text[last:]) {
-		return text[:last]
-	}
-	return text
+	d.turn.complete(done)
 }
 
 // salvage ends a response that failed. It returns the entries worth keeping: whole messages with
@@ -132,13 +110,17 @@ func (d *display) closeOpen(keep bool) {
 		header := *open.started.Head()
 		header.CompletedAt = time.Now()
 		message, isMessage := open.started.(*item.AgentMessage)
+		end, text := d.turn.withdraw, open.text.String()
+		if keep && text != "" {
+			end = d.turn.complete
+		}
 		switch {
 		case !isMessage:
 			d.turn.withdraw(&item.Reasoning{Header: header})
-		case keep && open.text.Len() > 0:
-			d.turn.complete(&item.AgentMessage{Header: header, Text: open.text.String(), Phase: message.Phase})
+		case open.proposal != nil:
+			open.proposal.finish(text, &item.AgentMessage{Text: text, Phase: message.Phase}, end)
 		default:
-			d.turn.withdraw(&item.AgentMessage{Header: header, Text: open.text.String(), Phase: message.Phase})
+			end(&item.AgentMessage{Header: header, Text: text, Phase: message.Phase})
 		}
 	}
 	clear(d.open)

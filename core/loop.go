@@ -176,7 +176,7 @@ func (turn *Turn) request(regime *review.Regime, history []item.Entry) (*model.R
 	instructions, err := turn.thread.instructions(regime.Config)
 	settings := regime.Settings
 	return &model.Request{
-		Model: settings.Model, Instructions: instructions, History: history, CacheKey: turn.thread.id,
+		Model: settings.Model, Instructions: instructions, History: history, RetiredIDs: turn.thread.retiredIDs, CacheKey: turn.thread.id,
 		Effort: settings.Effort, Summary: settings.Summary, ServiceTier: settings.ServiceTier,
 		Verbosity: string(regime.Config.ModelVerbosity),
 	}, err

@@ -32,6 +32,8 @@ type Thread struct {
 	control sync.Mutex
 	// history belongs to the running turn, or else to whoever holds control. It is read when first needed.
 	history *conversation
+	// retiredIDs, owned like history, are those of the calls that a compaction or a review left behind.
+	retiredIDs map[string]bool
 	// startSource is for the SessionStart hooks, and empty once they have run.
 	startSource  string
 	damageWarned atomic.Bool

@@ -28,7 +28,7 @@ func (t *Thread) unheardInput(history []item.Entry) ([]item.Entry, error) {
 			break
 		}
 		incoming, err := t.compose(Prompt{Content: content})
-		if err != nil { // an image has gone since
+		if err != nil { // Codex took an image that we would not
 			incoming = &message{entries: []item.Entry{item.TextMessage(item.User, text)}}
 		}
 		unheard = append(incoming.entries, unheard...)

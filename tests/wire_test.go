@@ -60,9 +60,9 @@ func TestBadParamsNameTheFieldAndChangeNothing(t *testing.T) {
 	const hi = `"input":[{"type":"text","text":"hi"}]`
 	for _, bad := range []struct{ method, members, named string }{
 		{"turn/start", `"input":"hi"`, "input"},
-		{"turn/start", `"input":[]`, "input"},
+		{"turn/steer", `"expectedTurnId":"a","input":[]`, "input"},
 		{"turn/start", `"input":[{"type":"text"}]`, "input.0.text"},
-		{"turn/start", `"input":[{"type":"localImage","path":"missing.png"}]`, "missing.png"},
+		{"turn/start", `"input":[{"type":"image","url":"a.png"}]`, "a.png"},
 		{"turn/start", `"input":[{"type":"text","text":"` + strings.Repeat("x", v2.MaxInputChars+1) + `"}]`, "limit"},
 		{"turn/start", hi + `,"outputSchema":1`, "outputSchema"},
 		{"turn/start", hi + `,"permissions":"no-such-profile"`, "no-such-profile"},

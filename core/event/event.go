@@ -47,6 +47,7 @@ const (
 	ReasoningText
 	CommandOutput
 	ToolProgress
+	PlanText
 )
 
 // TerminalInput is what the model typed into a running command.

@@ -94,7 +94,7 @@ type exchange struct {
 // Stream gets one response, retrying as the provider's settings allow. It calls emit on the
 // caller's goroutine. The error is a *item.TurnError or that of ctx.
 func (c *Client) Stream(ctx context.Context, request *Request, emit func(Event)) (*Response, error) {
-	x := &exchange{Request: request, client: c, tools: request.Tools, ids: idSet{history: request.History}, emit: emit}
+	x := &exchange{Request: request, client: c, tools: request.Tools, ids: idSet{history: request.History, retired: request.RetiredIDs}, emit: emit}
 	response, err := x.run(ctx)
 	switch {
 	case err == nil:

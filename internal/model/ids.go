@@ -15,12 +15,13 @@ const maxNameBytes = 64
 // idSet hands out ids that neither the history nor an earlier attempt has used.
 type idSet struct {
 	history []item.Entry
+	retired map[string]bool
 	taken   map[string]bool
 }
 
 // claim keeps the provider's id if that is usable and new, and otherwise makes one.
 func (s *idSet) claim(id, prefix string) string {
-	if id == "" || len(id) > maxNameBytes || strings.ContainsFunc(id, unfitForID) || s.taken[id] || s.inHistory(id) {
+	if id == "" || len(id) > maxNameBytes || strings.ContainsFunc(id, unfitForID) || s.taken[id] || s.retired[id] || s.inHistory(id) {
 		return prefix + rand.Text()
 	}
 	if s.taken == nil {

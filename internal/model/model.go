@@ -14,6 +14,8 @@ type Request struct {
 	Model, Instructions string
 	History             []item.Entry
 	Tools               []Tool
+	// RetiredIDs are those of calls that the transcript holds and History does not. None is given out again.
+	RetiredIDs map[string]bool
 	// OutputSchema, if set, is the JSON Schema of the final message.
 	OutputSchema jsonx.Raw
 	// Effort, Summary, Verbosity and ServiceTier hold config's values, or nothing for the default.

@@ -70,6 +70,8 @@ func (a *audience) delta(in v2.InItem, e event.Delta) {
 	switch e.Kind {
 	case event.MessageText:
 		notify(a, v2.AgentMessageDelta, &v2.AgentMessageDeltaNotification{ItemDelta: delta})
+	case event.PlanText:
+		notify(a, v2.PlanDelta, &v2.PlanDeltaNotification{ItemDelta: delta})
 	case event.CommandOutput:
 		notify(a, v2.CommandOutputDelta, &v2.CommandExecutionOutputDeltaNotification{ItemDelta: delta})
 	case event.SummaryPart:

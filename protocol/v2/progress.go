@@ -12,6 +12,7 @@ var (
 	ItemStarted               = notification[ItemStartedNotification]("item/started", stable)
 	ItemCompleted             = notification[ItemCompletedNotification]("item/completed", stable)
 	AgentMessageDelta         = notification[AgentMessageDeltaNotification]("item/agentMessage/delta", stable)
+	PlanDelta                 = notification[PlanDeltaNotification]("item/plan/delta", stable)
 	ReasoningSummaryPartAdded = notification[ReasoningSummaryPartAddedNotification]("item/reasoning/summaryPartAdded", stable)
 	ReasoningSummaryTextDelta = notification[ReasoningSummaryTextDeltaNotification]("item/reasoning/summaryTextDelta", stable)
 	ReasoningTextDelta        = notification[ReasoningTextDeltaNotification]("item/reasoning/textDelta", stable)
@@ -63,6 +64,9 @@ func (d *ItemDelta) appendMembers(dst []byte) []byte {
 
 // AgentMessageDeltaNotification is more of the model's message.
 type AgentMessageDeltaNotification struct{ ItemDelta }
+
+// PlanDeltaNotification is more of a proposed plan. The completed item has its final text.
+type PlanDeltaNotification struct{ ItemDelta }
 
 // CommandExecutionOutputDeltaNotification is more of a command's output, up to its first MiB.
 type CommandExecutionOutputDeltaNotification struct{ ItemDelta }

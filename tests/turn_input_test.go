@@ -1,0 +1,76 @@
+package tests
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/internal/model/modeltest"
+	v2 "github.com/appserver/appserver/protocol/v2"
+)
+
+func TestEmptyInputRetriesAFailedTurn(t *testing.T) {
+	r := newRig(t)
+	c := r.open(r.start(), approval.Never)
+	c.play("my request", modeltest.HTTPError(400, "bad"))
+	before := r.model.Last().Messages(item.User)
+
+	turn := c.playWith(func(p *v2.TurnStartParams) { p.Input = []v2.UserInput{} }, modeltest.Say("over"))
+
+	require.Len(t, turn.items(), 1)
+	assert.Equal(t, "over", turn.items()[0].AgentMessage.Text)
+	assert.Equal(t, before, r.model.Last().Messages(item.User))
+}
+
+func TestAnImageThatIsGoneDoesNotHoldUpTheQueue(t *testing.T) {
+	r := newRig(t)
+	c := r.open(r.start(), approval.Never)
+	mark := c.mark()
+	r.model.Script(modeltest.Say("over"))
+	c.send("thread/queue/add", `"clientUserMessageId":"m","input":[{"type":"text","text":"look"},{"type":"localImage","path":"gone.png"}]`)
+
+	assert.Equal(t, "over", c.nextTurn(mark).Items[0].AgentMessage.Text)
+	assert.Contains(t, notified(c.peer, mark, v2.Warning).Message, "gone.png")
+	assert.Regexp(t, "look.*left out.*gone.png", string(r.model.Last().Body))
+}
+
+func TestAPlanAloneStreamsWithNoEmptyMessage(t *testing.T) {
+	r := newRig(t)
+	c := r.open(r.start(), approval.Never)
+	c.send("thread/settings/update", `"collaborationMode":{"mode":"plan","settings":{"model":"m"}}`)
+
+	turn := c.play("plan", modeltest.Say("\n<proposed", "_plan>\n", "one <", "two</prop", "osed_plan>\n"))
+
+	require.Len(t, turn.items(), 2)
+	assert.Len(t, seen(turn.transcript, v2.ItemStarted), 2)
+	assert.Equal(t, "one <two", turn.items()[1].Plan.Text)
+	assert.Equal(t, []string{"one ", "<two"}, v2.Each(seen(turn.transcript, v2.PlanDelta), func(d *v2.PlanDeltaNotification) string { return d.Delta }))
+
+	cut := c.play("again", modeltest.Raw(`{"type":"response.output_text.delta","item_id":"cut","delta":"So: <proposed_plan>half"}`,
+		`{"type":"response.failed","response":{"error":{"code":"invalid_prompt"}}}`))
+
+	require.Len(t, cut.items(), 3)
+	assert.Equal(t, "So: ", cut.items()[1].AgentMessage.Text)
+	assert.Equal(t, "half", cut.items()[2].Plan.Text)
+}
+
+func TestARepeatedCallIDNamesANewItemAfterAReviewAndACompaction(t *testing.T) {
+	r := newRig(t)
+	r.config("model_providers.test.wire_api = 'chat'")
+	c, speak := r.open(r.start(), approval.Never), dialects()["chat"]
+	c.play("go", speak.run("true"), speak.say("over"))
+	c.reviewChanges(speak.run("true"), speak.say("fine"))
+	c.compact(speak.say("notes"))
+	c.play("go", speak.run("true"), speak.say("over"))
+
+	ids := map[string]bool{}
+	for _, it := range c.since(0).items() {
+		if it.CommandExecution != nil {
+			ids[it.CommandExecution.ID] = true
+		}
+	}
+	assert.Len(t, ids, 3)
+}
