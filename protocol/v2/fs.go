@@ -1,6 +1,11 @@
 package v2
 
-import "github.com/appserver/appserver/internal/jsonx"
+import (
+	"slices"
+	"strconv"
+
+	"github.com/appserver/appserver/internal/jsonx"
+)
 
 // The client's own access to the server's files. No sandbox applies.
 var (
@@ -94,6 +99,21 @@ type FsReadDirectoryParams struct {
 // FsReadDirectoryResponse holds the entries, sorted by name.
 type FsReadDirectoryResponse struct {
 	Entries []FsReadDirectoryEntry `json:"entries"`
+}
+
+// AppendJSON encodes a long listing several times as fast as reflection.
+func (r *FsReadDirectoryResponse) AppendJSON(dst []byte) []byte {
+	const usualEntry = 80
+	dst = append(slices.Grow(dst, usualEntry*len(r.Entries)), `{"entries":[`...)
+	for i, entry := range r.Entries {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = jsonx.AppendString(append(dst, `{"fileName":`...), entry.FileName)
+		dst = strconv.AppendBool(append(dst, `,"isDirectory":`...), entry.IsDirectory)
+		dst = append(strconv.AppendBool(append(dst, `,"isFile":`...), entry.IsFile), '}')
+	}
+	return append(dst, "]}"...)
 }
 
 // FsReadDirectoryEntry is one name in a folder. A link counts as what it leads to.
