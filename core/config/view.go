@@ -1,6 +1,7 @@
 package config
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 
@@ -18,22 +19,32 @@ var secretKeys = []string{
 // namingKeys hold tables by a name of the user's choice: a server called "env" is no secret.
 var namingKeys = []string{"model_providers", "mcp_servers", "permissions", "profiles"}
 
-func masked(value any) any { return maskBelow("", value, false) }
+func masked(value any) any {
+	shown, _ := maskBelow("", value, false)
+	return shown
+}
 
-func maskBelow(parent string, value any, secret bool) any {
+func maskBelow(parent string, value any, secret bool) (_ any, changed bool) {
 	switch value := value.(type) {
 	case tree:
-		table := make(tree, len(value))
+		var table tree // a copy, made only if there is something to hide
 		for key, member := range value {
-			table[key] = maskBelow(key, member, secret || slices.Contains(secretKeys, key) && !slices.Contains(namingKeys, parent))
+			if shown, changed := maskBelow(key, member, secret || slices.Contains(secretKeys, key) && !slices.Contains(namingKeys, parent)); changed {
+				if table == nil {
+					table = maps.Clone(value)
+				}
+				table[key] = shown
+			}
 		}
-		return table
+		if table != nil {
+			return table, true
+		}
 	case string:
 		if secret {
-			return mask
+			return mask, true
 		}
 	}
-	return value
+	return value, false
 }
 
 // unmasked puts the secrets of old back into a value that a client read and then wrote.
