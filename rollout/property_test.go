@@ -2,6 +2,8 @@ package rollout
 
 import (
 	"bytes"
+	"encoding/binary"
+	"hash/crc32"
 	"os"
 	"slices"
 	"strings"
@@ -144,8 +146,12 @@ func FuzzRollout(f *testing.F) {
 }
 
 func FuzzIndex(f *testing.F) {
-	f.Add(encodeIndex(map[string]*digest{"name": {size: 1, cwd: "/", title: newSieve("text")}}))
-	f.Fuzz(func(t *testing.T, data []byte) {
+	seed := encodeIndex(map[string]*digest{"name": {size: 1, cwd: "/", title: newSieve("text")}})
+	f.Add(seed[len(indexHeader) : len(seed)-crc32.Size])
+	f.Fuzz(func(t *testing.T, records []byte) {
+		// No mutation would get past the checksum.
+		data := append([]byte(indexHeader), records...)
+		data = binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
 		digests := decodeIndex(data)
 		assert.Equal(t, digests, decodeIndex(encodeIndex(digests)))
 	})

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -47,6 +48,10 @@ func FuzzParseSkill(f *testing.F) {
 		if skill, err := parseSkill(text, "dir"); err == nil {
 			assert.NotEmpty(t, skill.Description)
 			assert.False(t, strings.Contains(skill.Name+skill.Description, "\n"))
+			written := "---\nname: " + strconv.Quote(skill.Name) + "\ndescription: " + strconv.Quote(skill.Description) + "\n---"
+			if again, err := parseSkill(written, "dir"); utf8.ValidString(text) && assert.NoError(t, err) {
+				assert.Equal(t, []string{skill.Name, skill.Description}, []string{again.Name, again.Description})
+			}
 		}
 	})
 }
