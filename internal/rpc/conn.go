@@ -1,6 +1,6 @@
 // Package rpc carries JSON-RPC messages, one per line, over any byte stream. It knows no method.
 //
-// jsonrpc2.Conn keeps the ids, the pending calls and the dispatch. The stream under it is ours,
+// jsonrpc2.Conn keeps our pending calls and matches their answers. The stream under it is ours,
 // because the stock one closes on a malformed line, mangles negative ids and encodes every result
 // several times over.
 package rpc
@@ -82,7 +82,7 @@ func NewConn(stream io.ReadWriteCloser, options Options) *Conn {
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	c.outbox = newOutbox(stream, func() { _ = stream.Close() })
 	context.AfterFunc(c.ctx, c.outbox.hurry)
-	c.conn = jsonrpc2.NewConn(context.Background(), objectStream{c}, dispatcher{c},
+	c.conn = jsonrpc2.NewConn(context.Background(), objectStream{c}, nil, // it is given no request to handle
 		jsonrpc2.OnRecv(c.attachIncoming), jsonrpc2.OnSend(c.takeOutgoing), jsonrpc2.SetLogger(debugLog{options.Log}))
 	return c
 }

@@ -1,7 +1,6 @@
 package rpc
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -16,8 +15,8 @@ import (
 // objectStream is the jsonrpc2.ObjectStream of a Conn.
 type objectStream struct{ c *Conn }
 
-// ReadObject hands jsonrpc2 a skeleton of the next request or response. attachIncoming fills it
-// in, so that a large message is scanned only once.
+// ReadObject serves requests and notifications until a response comes, and hands jsonrpc2 a skeleton
+// of that. attachIncoming fills it in, so that a large message is scanned only once.
 func (s objectStream) ReadObject(target any) error {
 	c := s.c
 	<-c.ready
@@ -41,10 +40,10 @@ func (s objectStream) ReadObject(target any) error {
 			if message.id.IsString || int64(message.id.Num) >= 0 {
 				return target.(json.Unmarshaler).UnmarshalJSON(skeleton)
 			}
-		case message.hasID:
-			return target.(json.Unmarshaler).UnmarshalJSON([]byte(`{"id":0,"method":""}`))
 		default:
-			c.handler.Receive(&Request{Method: message.method, Params: message.params, Notification: true, conn: c})
+			request := &Request{Method: message.method, Params: message.params, Notification: !message.hasID, id: message.id, conn: c}
+			c.incoming = envelope{}
+			c.handler.Receive(request)
 		}
 	}
 }
@@ -60,23 +59,14 @@ func (c *Conn) refuse(line []byte, cause error) {
 	})
 }
 
-func (c *Conn) attachIncoming(request *jsonrpc2.Request, response *jsonrpc2.Response) {
+func (c *Conn) attachIncoming(_ *jsonrpc2.Request, response *jsonrpc2.Response) {
 	message := c.incoming
 	c.incoming = envelope{}
-	switch {
-	case response == nil:
-		request.ID, request.Method, request.Params = message.id, message.method, (*json.RawMessage)(&message.params)
-	case message.failure != nil:
+	if message.failure != nil {
 		response.Error = message.failure.library()
-	default:
+	} else {
 		response.Result = (*json.RawMessage)(&message.result)
 	}
-}
-
-type dispatcher struct{ c *Conn }
-
-func (d dispatcher) Handle(_ context.Context, _ *jsonrpc2.Conn, request *jsonrpc2.Request) {
-	d.c.handler.Receive(&Request{Method: request.Method, Params: jsonx.Raw(*request.Params), id: request.ID, conn: d.c})
 }
 
 func (c *Conn) takeOutgoing(request *jsonrpc2.Request, _ *jsonrpc2.Response) { c.outgoing = request }

@@ -38,20 +38,17 @@ func fsRoutes() []route {
 // fileRoute serves a call that is usually quick, but may meet a huge tree or a stalled disk.
 func fileRoute[P, R any](method v2.Request[P, R], handler func(*call, *P) (*R, error)) route {
 	return handle(method, func(c *call, params *P) (*R, error) {
-		var result *R
-		done := make(chan error)
-		go func() {
-			var err error
-			result, err = handler(c, params)
-			done <- err
-		}()
-		var err error
-		select {
-		case err = <-done:
-		case <-time.After(filePatience):
+		detached := make(chan struct{})
+		impatience := time.AfterFunc(filePatience, func() {
 			c.detach()
-			err = <-done
-		}
+			close(detached)
+		})
+		defer func() {
+			if !impatience.Stop() {
+				<-detached
+			}
+		}()
+		result, err := handler(c, params)
 		return result, fileFault(err)
 	})
 }
