@@ -64,7 +64,7 @@ func TestACommandsOutputIsStreamedAndCapped(t *testing.T) {
 
 	large := c.play("go", execWith("seq 1000000", `"max_output_tokens":100,`+patiently))
 	assert.Len(t, large.streamedOutput(), 1<<20)
-	tail, begins := strings.CutPrefix(*large.command().AggregatedOutput, large.streamedOutput())
+	tail, begins := strings.CutPrefix(*large.command().AggregatedOutput, large.streamedOutput()[:64<<10])
 	assert.True(t, begins && strings.HasSuffix(tail, "\n1000000\n") && len(tail) < 70_000)
 	assert.Regexp(t, `(?s)^Exit code 0.*\n1\n2\n.*left out.*\n1000000\n$`, r.model.Last().LastToolOutput())
 	assert.Less(t, len(r.model.Last().LastToolOutput()), 600)
