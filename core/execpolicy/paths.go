@@ -3,6 +3,7 @@ package execpolicy
 import (
 	"cmp"
 	"errors"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/core/execpolicy/shell"
 	"github.com/appserver/appserver/core/permission"
 )
 
@@ -64,6 +66,23 @@ func (r *Rules) Read(path, cwd string) Match {
 	found := r.closed[pathKind]
 	found.tighten(matchPath(r.reads, path, cwd))
 	return found
+}
+
+// AsksToRead finds an ask rule about a file that the script, run in dir, gives to a program by
+// name. A deny needs no such guess, since the sandbox enforces it.
+func (r *Rules) AsksToRead(script *Script, dir, cwd string) Match {
+	if !slices.ContainsFunc(r.reads, func(rule pathRule) bool { return rule.Decision == approval.Ask }) {
+		return Match{}
+	}
+	for _, path := range script.paths(dir, func(_ shell.Word, operands []string) []string { return operands }) {
+		if _, err := os.Lstat(path); err != nil {
+			continue
+		}
+		if found := matchPath(r.reads, path, cwd); found.Decision == approval.Ask {
+			return found
+		}
+	}
+	return Match{}
 }
 
 // Edit judges writing or removing a file. A file that may not be read may not be edited either.

@@ -169,7 +169,7 @@ func (j *judgement) consult(grants *Grants) bool {
 func (j *judgement) command() {
 	r, action := j.regime, j.request.Action
 	script, cwd := j.request.script(), r.Absolute(action.Cwd)
-	match := r.Rules.Command(script, cwd, r.couldPlant)
+	match := r.commandRule(script, cwd)
 	allowed := j.heed(match)
 	switch {
 	case j.Decision == approval.Refuse:
@@ -267,6 +267,17 @@ func (j *judgement) mcpCall() {
 	default:
 		j.weigh(approval.MCPCall)
 	}
+}
+
+// commandRule is the strictest rule about a script or about a file that it names.
+func (r *Regime) commandRule(script *execpolicy.Script, cwd string) execpolicy.Match {
+	match := r.Rules.Command(script, cwd, r.couldPlant)
+	if match.Decision == "" || match.Decision == approval.Run {
+		if read := r.Rules.AsksToRead(script, cwd, r.Settings.Cwd); read.Decision != "" {
+			return read
+		}
+	}
+	return match
 }
 
 func (r *Regime) runsSkillScript(script *execpolicy.Script, cwd string) bool {

@@ -49,3 +49,13 @@ func TestAConfigFileThatHoldsACredentialIsHidden(t *testing.T) {
 		assert.Equal(t, readable, s.Regime().Confinement().CanRead(s.loader.UserFile()), text)
 	}
 }
+
+func TestAReadRuleAsksAboutACommandThatNamesTheFile(t *testing.T) {
+	regime := newSpy(t, "", "approvals = { ask = ['Read(file)', 'Read(absent)'], allow = ['Bash(cat *)'] }").Regime()
+	for script, want := range map[string]approval.Decision{
+		"cat file": approval.Ask, "ls && head -n 1 ./file | wc": approval.Ask, "cd .. && cat work/file": approval.Ask,
+		"cat other": approval.Run, "echo absent": approval.Run,
+	} {
+		assert.Equal(t, want, regime.Judge(command(script), nil).Decision, script)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/appserver/appserver/core/approval"
 	"github.com/appserver/appserver/core/item"
 	"github.com/appserver/appserver/core/permission"
 	"github.com/appserver/appserver/internal/files"
@@ -40,6 +41,9 @@ func showImage(_ context.Context, c *call) ([]item.Part, error) {
 	path := regime.Absolute(arguments.Path)
 	if plan := regime.Plan(permission.Extra{}); !plan.CanRead(path) {
 		return refused(path + " is off limits"), nil
+	}
+	if match := regime.Rules.Read(path, regime.Settings.Cwd); match.Decision == approval.Ask {
+		return refused(match.Rule + " wants it approved, and this tool has no way to ask: copy the file with a command"), nil
 	}
 	url, err := ImageURL(path)
 	if err != nil {
