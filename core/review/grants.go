@@ -75,6 +75,10 @@ func grantsFor(regime *Regime, request *Request) []Grant {
 		extra := request.Permissions
 		key := fmt.Sprintf("%q %q %v %v %v %q %q %v",
 			request.script().Key(), cwd, request.TTY, request.Typed, action.Escalate, extra.Read, extra.Write, extra.Network)
+		// An answer given before a rule began to ask is no answer to that rule.
+		if match := regime.commandRule(request.script(), cwd); match.Decision == approval.Ask {
+			key += match.Rule
+		}
 		return []Grant{newGrant(CommandGrant, key, subject+")")}
 	case approval.ActionFileChange:
 		grants := make([]Grant, len(action.Paths))

@@ -59,3 +59,14 @@ func TestAReadRuleAsksAboutACommandThatNamesTheFile(t *testing.T) {
 		assert.Equal(t, want, regime.Judge(command(script), nil).Decision, script)
 	}
 }
+
+func TestANewRuleAsksDespiteAnEarlierAnswer(t *testing.T) {
+	s := newSpy(t, "", "")
+	s.answers(Answer{Choice: AcceptForSession})
+	require.True(t, s.allows(escalation("deploy")))
+	require.NoError(t, os.WriteFile(s.loader.UserFile(), []byte("approvals.ask = ['Bash(deploy *)']"), 0o600))
+	for _, want := range []approval.Decider{approval.ByUser, approval.ByGrant} {
+		outcome, _ := s.review(escalation("deploy"))
+		assert.Equal(t, want, outcome.DecidedBy)
+	}
+}
