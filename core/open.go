@@ -206,6 +206,10 @@ func (t *Thread) announce(setup *setup) {
 	for _, warning := range setup.warnings {
 		t.warn(warning)
 	}
+	if bans := setup.config.IdleHostBans(setup.settings.Sandbox); len(bans) > 0 {
+		t.warn("Rules such as " + bans[0].Text + " have no effect: the network is open, and only the managed proxy " +
+			"enforces them. Set features.network_proxy = true, in a sandbox other than full access.")
+	}
 	if table := setup.config.ModelProviders[setup.settings.Provider]; table.WireAPI == config.WireScript {
 		t.warn("The model is scripted: its replies come from a file, not from a language model.")
 	}

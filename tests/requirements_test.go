@@ -83,3 +83,13 @@ func TestNewRequirementsReachALoadedThread(t *testing.T) {
 	assert.Equal(t, "ask no", c.fate(modeltest.Escalate(probe)))
 	assert.EqualValues(t, "declined", c.play("go", modeltest.Run("whoami")).command().Status)
 }
+
+func TestAThreadIsWarnedOfAHostBanThatNothingEnforces(t *testing.T) {
+	r := newRig(t)
+	r.requirements("approvals.deny = ['WebFetch(domain:a.test)']")
+	p := r.start()
+	r.open(p, approval.OnRequest).play("with no network")
+	assert.Empty(t, seen(p.since(0), v2.Warning))
+	r.open(p, approval.OnRequest, func(p *v2.ThreadStartParams) { p.Sandbox = "danger-full-access" })
+	assert.Contains(t, notified(p, 0, v2.Warning).Message, "WebFetch(domain:a.test)")
+}

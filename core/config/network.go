@@ -2,7 +2,9 @@ package config
 
 import (
 	"maps"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/appserver/appserver/core/approval"
 	"github.com/appserver/appserver/core/permission"
@@ -120,6 +122,16 @@ func (c *Config) Network(sandbox permission.Sandbox) *Network {
 	}
 	network.list(own, false, sandbox.Network && !network.ManagedOnly)
 	return network
+}
+
+// IdleHostBans are the WebFetch bans that nothing enforces in sandbox: its network is open, with no proxy.
+func (c *Config) IdleHostBans(sandbox permission.Sandbox) []Entry {
+	if sandbox.Confined() && (!sandbox.Network || c.Network(sandbox) != nil) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Concat(c.Approvals.Deny, c.Approvals.Ask), func(ban Entry) bool {
+		return !strings.HasPrefix(ban.Text, "WebFetch")
+	})
 }
 
 type listedHost struct {

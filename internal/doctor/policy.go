@@ -165,14 +165,12 @@ func (e *examination) settings() {
 		e.add(Finding{Check: "policy", Status: Fault, Message: err.Error(), Fix: "No thread starts on these settings. Change them in " + e.manager.Config.UserFile() + "."})
 		return
 	}
-	s, table := regime.Settings, e.cfg.Approvals
-	for _, ban := range slices.Concat(table.Deny, table.Ask) {
-		if open := s.Sandbox.Network || !s.Sandbox.Confined(); open && regime.Network == nil && strings.HasPrefix(ban.Text, "WebFetch") {
-			e.add(Finding{
-				Check: "policy", Status: Warning, Path: ban.Source.Path, Line: ban.Source.Line, Message: ban.Text + " has no effect: the network is open",
-				Fix: "Only the managed proxy enforces it. Set features.network_proxy = true, in a sandbox other than full access.",
-			})
-		}
+	s := regime.Settings
+	for _, ban := range e.cfg.IdleHostBans(s.Sandbox) {
+		e.add(Finding{
+			Check: "policy", Status: Warning, Path: ban.Source.Path, Line: ban.Source.Line, Message: ban.Text + " has no effect: the network is open",
+			Fix: "Only the managed proxy enforces it. Set features.network_proxy = true, in a sandbox other than full access.",
+		})
 	}
 	e.pass("policy", fmt.Sprintf("%s and %s, in %s", s.Policy, s.Sandbox.Mode, s.Cwd))
 }
