@@ -48,6 +48,11 @@ func parseDocument(path string, data []byte) (*document, error) {
 	problem := &Error{Path: path, Problem: strings.TrimPrefix(err.Error(), "toml: ")}
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 		problem.Line, problem.Column = syntax.Position()
+		// The parser reports the first byte of this invisible character as a letter.
+		if lines := bytes.Split(doc.text, []byte("\n")); problem.Line > 0 && problem.Line <= len(lines) &&
+			bytes.Contains(lines[problem.Line-1], []byte("\u00a0")) {
+			problem.Problem += "; the line holds a no-break space (U+00A0), which TOML does not take for a space"
+		}
 	}
 	return nil, problem
 }

@@ -205,3 +205,9 @@ func BenchmarkUnchangedLoad(b *testing.B) {
 		}
 	}
 }
+
+func TestANoBreakSpaceIsNamed(t *testing.T) {
+	m := newMachine(t)
+	m.write(userFile, "# pasted\nmodel =\u00a0'm'")
+	assert.Contains(t, m.failure().Problem, "no-break space")
+}
