@@ -24,14 +24,18 @@ import (
 
 // What can be wrong with a request. Clients match these texts.
 var (
-	ErrNotLoaded    = errors.New("thread not found")
-	ErrBusy         = errors.New("a turn is running")
-	ErrNoTurn       = errors.New("no active turn")
-	ErrWrongTurn    = errors.New("expected active turn id")
-	ErrNotSteerable = errors.New("cannot steer")
-	ErrInvalid      = errors.New("invalid request")
-	ErrShutDown     = errors.New("the server is shutting down")
+	ErrNotLoaded = errors.New("thread not found")
+	ErrBusy      = errors.New("a turn is running")
+	ErrNoTurn    = errors.New("no active turn")
+	ErrWrongTurn = errors.New("expected active turn id")
+	ErrInvalid   = errors.New("invalid request")
+	ErrShutDown  = errors.New("the server is shutting down")
 )
+
+// NotSteerableError refuses input for a turn that is no conversation. Clients match its text.
+type NotSteerableError struct{ Kind string }
+
+func (e *NotSteerableError) Error() string { return "cannot steer a " + e.Kind + " turn" }
 
 // Audience is whoever follows one thread. Its methods may block, and are called concurrently. A
 // question ends with its context.

@@ -94,7 +94,7 @@ func (t *Thread) Steer(turnID string, prompt Prompt) error {
 	}
 	if turn := t.runningTurn(); turn != nil {
 		if turn.id != turnID {
-			return turn.errExpected(turnID)
+			return turn.errExpected(turnID, "`")
 		}
 		if taken, err := turn.steer(incoming); taken || err != nil {
 			return err
@@ -122,8 +122,8 @@ func (t *Thread) Inject(entries ...item.Entry) error {
 }
 
 func (turn *Turn) steer(incoming *message) (taken bool, err error) {
-	if turn.kind != regularTurn {
-		return false, fmt.Errorf("%w a %s turn", ErrNotSteerable, turn.kind)
+	if turn.kind == reviewTurn || turn.kind == compactTurn {
+		return false, &NotSteerableError{string(turn.kind)}
 	}
 	if !turn.deliver(incoming) {
 		return false, nil

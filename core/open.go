@@ -29,6 +29,8 @@ type Opening struct {
 	Meta rollout.Meta
 	// StartSource is what SessionStart hooks are told of a new thread.
 	StartSource string
+	// WithGoal gives a fork the goal of its source.
+	WithGoal bool
 	// Join is called before the thread can emit anything, and while it cannot be unloaded.
 	Join func(Audience)
 	// Waiting, if set, is called before the opening waits for MCP servers.
@@ -92,10 +94,32 @@ func (m *Manager) Fork(ctx context.Context, sourceID string, cut rollout.ForkPoi
 	}
 	opening.StartSource = "startup"
 	thread, err := m.load(ctx, log, setup, state, opening)
-	if err != nil && !meta.Ephemeral {
+	if err == nil {
+		if lost := thread.inherit(source.Info(), opening.WithGoal); lost != nil {
+			thread.warn("The fork lacks the name or the goal of its source: " + lost.Error())
+		}
+	} else if !meta.Ephemeral {
 		err = errors.Join(err, m.Store.Delete(log.Meta().ID))
 	}
 	return thread, err
+}
+
+// inherit gives a fork what is kept beside its source's rollout.
+func (t *Thread) inherit(source rollout.Info, withGoal bool) error {
+	store := t.manager.Store
+	if source.Name != "" && t.log.Materialized() {
+		if err := store.SetName(t.id, source.Name); err != nil {
+			return err
+		}
+	}
+	if !withGoal {
+		return nil
+	}
+	goal, err := store.Goal(source.ID)
+	if goal == nil {
+		return err
+	}
+	return t.manager.editAgenda(t.id, func(*Thread) error { return store.SetGoal(t.id, goal) })
 }
 
 // restore lays the opening over the settings that a thread was left with.

@@ -42,7 +42,12 @@ func (t *Thread) Shell(script string, timeout time.Duration) (launch func(), err
 		}, nil
 	}
 	t.mu.Unlock()
-	turn, err := t.beginIdle(shellTurn, run)
+	turn, err := t.beginIdle(shellTurn, func(turn *Turn) error {
+		if err := run(turn); err != nil || turn.endUnless(turn.steered) {
+			return err
+		}
+		return turn.openAndConverse() // the user spoke while the command ran
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -168,13 +168,14 @@ func (t *Thread) Interrupt(turnID string) (func(), error) {
 	case turn == nil || turn.phase == ended:
 		return nil, fmt.Errorf("%w to interrupt", ErrNoTurn)
 	case turnID != "" && turn.id != turnID:
-		return nil, turn.errExpected(turnID)
+		return nil, turn.errExpected(turnID, "")
 	}
 	return func() { turn.cancel(errInterrupted) }, nil
 }
 
-func (turn *Turn) errExpected(id string) error {
-	return fmt.Errorf("%w %s but found %s", ErrWrongTurn, id, turn.id)
+// errExpected is parsed by clients, which expect the ids quoted after a steer and bare after an interrupt.
+func (turn *Turn) errExpected(id, quote string) error {
+	return fmt.Errorf("%w %s but found %s", ErrWrongTurn, quote+id+quote, quote+turn.id+quote)
 }
 
 func (turn *Turn) emit(e event.Event) {

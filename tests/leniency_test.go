@@ -69,3 +69,36 @@ func TestDynamicToolsMayNameTheirNamespace(t *testing.T) {
 
 	assert.Subset(t, r.model.Last().ToolNames(), []string{"crm__find", "wiki__find"})
 }
+
+func TestRefusalsHoldWhatClientsLookFor(t *testing.T) {
+	r := newRig(t)
+	c := r.open(r.start(), approval.Never)
+	r.model.Script(modeltest.Hold(modeltest.Say("fine")))
+	id := call(c.peer, v2.ReviewStart, &v2.ReviewStartParams{ThreadID: c.id, Target: v2.ReviewTarget{Uncommitted: &struct{}{}}}).Turn.ID
+
+	_, data := c.refused("turn/steer", &v2.TurnSteerParams{ThreadID: c.id, ExpectedTurnID: id, Input: v2.Text("more")})
+	assert.Equal(t, "cannot steer a review turn", data.Message)
+	assert.Equal(t, &v2.CodexErrorInfo{NotSteerable: &v2.NotSteerable{TurnKind: "review"}}, data.CodexErrorInfo)
+
+	refusal, _ := c.refused("turn/steer", &v2.TurnSteerParams{ThreadID: c.id, ExpectedTurnID: "old", Input: v2.Text("more")})
+	assert.Equal(t, "expected active turn id `old` but found `"+id+"`", refusal.Message)
+	refusal, _ = c.refused("turn/interrupt", &v2.TurnInterruptParams{ThreadID: c.id, TurnID: "old"})
+	assert.Equal(t, "expected active turn id old but found "+id, refusal.Message)
+
+	refusal, _ = c.refused("thread/resume", &v2.ThreadResumeParams{ThreadID: "01990000-0000-7000-8000-000000000000"})
+	assert.Regexp(t, "^no rollout found for thread id .*not found", refusal.Message)
+}
+
+func TestAForkTakesTheNameAndOnRequestTheGoal(t *testing.T) {
+	r := newRig(t)
+	c := r.open(r.start(), approval.Never)
+	c.play("go", modeltest.Say("over"))
+	c.send("thread/name/set", `"name":"Walrus"`)
+	c.send("thread/goal/set", `"objective":"Swim","status":"paused"`)
+
+	for _, withGoal := range []bool{false, true} {
+		fork := call(c.peer, v2.ThreadFork, &v2.ThreadForkParams{ThreadID: c.id, DeferGoalContinuation: withGoal}).Thread
+		assert.Equal(t, new("Walrus"), fork.Name)
+		assert.Equal(t, withGoal, call(c.peer, v2.ThreadGoalGet, &v2.ThreadGoalGetParams{ThreadID: fork.ID}).Goal != nil)
+	}
+}

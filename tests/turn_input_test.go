@@ -74,3 +74,16 @@ func TestARepeatedCallIDNamesANewItemAfterAReviewAndACompaction(t *testing.T) {
 	}
 	assert.Len(t, ids, 3)
 }
+
+func TestAMessageSentDuringTheUsersCommandIsAnsweredAfterIt(t *testing.T) {
+	r := newRig(t)
+	c := r.open(r.start(), approval.Never)
+	mark := c.mark()
+	c.send("thread/shellCommand", `"command":"until [ -e go ]; do sleep 0.01; done; echo out-$((1+1))"`)
+
+	id := c.begin("explain", modeltest.Say("over"))
+	r.write("work/go", "")
+
+	assert.Equal(t, "over", c.finish(mark, id).Items[0].AgentMessage.Text)
+	assert.Regexp(t, "explain.*out-2", string(r.model.Last().Body))
+}

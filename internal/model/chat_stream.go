@@ -65,6 +65,10 @@ func (c *chatDecoder) choice(choice []byte) {
 		switch string(name) {
 		case "delta":
 			c.fragment(value)
+		case "message": // some gateways send one whole message as the stream
+			if c.items == 0 && !present(member(choice, "delta")) {
+				c.fragment(value)
+			}
 		case "finish_reason":
 			c.finishReason = cmp.Or(string(quoted(value)), c.finishReason)
 		}

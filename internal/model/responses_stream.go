@@ -10,8 +10,9 @@ import (
 // responsesDecoder reads a stream of the Responses API.
 type responsesDecoder struct {
 	*answer
-	whole int // the bytes of the finished items
-	calls []rawCall
+	whole         int // the bytes of the finished items
+	calls         []rawCall
+	announcedCall bool
 }
 
 func newResponsesDecoder(a *answer) decoder { return &responsesDecoder{answer: a} }
@@ -83,6 +84,7 @@ func (r *responsesDecoder) draft(reasoning bool, id, phase []byte) *draft {
 
 func (r *responsesDecoder) begin(body []byte) {
 	kind, id := item.EntryType(text(member(body, "type"))), string(quoted(member(body, "id")))
+	r.announcedCall = r.announcedCall || item.Entry{Type: kind}.IsCall()
 	announced := slices.ContainsFunc(r.open, func(d *draft) bool { return id != "" && d.providerID == id })
 	if !announced && (kind == item.MessageEntry || kind == item.ReasoningEntry) {
 		r.start(kind == item.ReasoningEntry, id, text(member(body, "phase")))
@@ -114,6 +116,9 @@ func (r *responsesDecoder) done(body []byte) {
 }
 
 func partTexts(parts []byte, streamed []string) []string {
+	if said := text(parts); said != "" { // a bare text in place of the list
+		return []string{said}
+	}
 	var all []string
 	for part := range elements(parts) {
 		if said := text(member(part, "text")); said != "" {
@@ -169,17 +174,23 @@ func (r *responsesDecoder) complete(response []byte, incomplete bool) error {
 	if string(status) == "failed" {
 		return eventFailure(response)
 	}
-	if len(r.Outputs) == 0 { // some gateways give the items only here
-		for body := range elements(output) {
-			r.done(body)
-			if err := r.withinLimits(); err != nil {
-				return err
-			}
+	// Some gateways give the items only here, or the calls at least.
+	anyItem, anyCall := len(r.Outputs) > 0, len(r.calls) > 0
+	for body := range elements(output) {
+		if anyItem && (anyCall || !(item.Entry{Type: item.EntryType(text(member(body, "type")))}).IsCall()) {
+			continue
+		}
+		r.done(body)
+		if err := r.withinLimits(); err != nil {
+			return err
 		}
 	}
 	r.finishOpen()
 	if incomplete || string(status) == "incomplete" {
 		return stoppedShort(text(reason))
+	}
+	if r.announcedCall && r.calls == nil { // or the turn would seem to be done with its work
+		return brokenStream("the model provider announced a tool call and never finished it", "")
 	}
 	r.countOpenAI(usage, "input_tokens", "output_tokens")
 	return nil

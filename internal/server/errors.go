@@ -35,7 +35,6 @@ var requestFaults = []struct {
 	{rollout.ErrNoSuchTurn, "turnNotFound"},
 	{core.ErrNoTurn, "noActiveTurn"},
 	{core.ErrWrongTurn, "wrongTurn"},
-	{core.ErrNotSteerable, "turnNotSteerable"},
 	{core.ErrInvalid, "invalidParams"},
 	{mcpclient.ErrUnknownServer, "invalidParams"},
 }
@@ -86,6 +85,11 @@ func asRefusal(err error) *rpc.Error {
 	}
 	if broken, ok := errors.AsType[*config.Error](err); ok {
 		return refusal(rpc.CodeInvalidRequest, v2.ErrorData{Kind: "invalidConfig", Field: broken.Key, Source: broken.Path}, err.Error())
+	}
+	if busy, ok := errors.AsType[*core.NotSteerableError](err); ok {
+		data := v2.ErrorData{Kind: "turnNotSteerable", Message: err.Error()}
+		data.CodexErrorInfo = &v2.CodexErrorInfo{NotSteerable: &v2.NotSteerable{TurnKind: busy.Kind}}
+		return refusal(rpc.CodeInvalidRequest, data, err.Error())
 	}
 	for _, fault := range requestFaults {
 		if errors.Is(err, fault.err) {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"sync"
@@ -186,7 +187,9 @@ func (c *call) threadResume(p *v2.ThreadResumeParams) (*v2.ThreadResumeResponse,
 	}
 	j := c.join(&p.OpeningOverrides)
 	thread, err := c.manager.Resume(c.ctx, id, j.Opening)
-	if err != nil {
+	if errors.Is(err, rollout.ErrNotFound) { // some clients start afresh only on these words
+		return nil, fmt.Errorf("%w (%w)", err, core.ErrNotLoaded)
+	} else if err != nil {
 		return nil, err
 	}
 	c.after(func() { c.manager.Advance(id) })
@@ -215,7 +218,7 @@ func (c *call) threadFork(p *v2.ThreadForkParams) (*v2.ThreadForkResponse, error
 		return nil, err
 	}
 	j := c.join(&p.OpeningOverrides)
-	j.Meta.Ephemeral, j.Meta.ThreadSource = p.Ephemeral, p.ThreadSource
+	j.Meta.Ephemeral, j.Meta.ThreadSource, j.WithGoal = p.Ephemeral, p.ThreadSource, p.DeferGoalContinuation
 	thread, err := c.manager.Fork(c.ctx, id, rollout.ForkPoint{LastTurnID: p.LastTurnID, BeforeTurnID: p.BeforeTurnID}, j.Opening)
 	if err != nil {
 		return nil, err

@@ -16,4 +16,9 @@ type ErrorData struct {
 	InputErrorCode       string `json:"input_error_code,omitzero"`
 	MaxChars             int    `json:"max_chars,omitzero"`
 	ActualChars          int    `json:"actual_chars,omitzero"`
+
+	// Message and CodexErrorInfo make the data of a refused steer a TurnError, by which a client
+	// knows to hold the input until the turn has ended.
+	Message        string          `json:"message,omitzero"`
+	CodexErrorInfo *CodexErrorInfo `json:"codexErrorInfo,omitzero"`
 }

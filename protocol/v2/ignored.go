@@ -29,8 +29,6 @@ type IgnoredAtStart struct {
 type IgnoredAtFork struct {
 	// AttachToSource has no effect.
 	AttachToSource bool `json:"attachToSource,omitzero" experimental:""`
-	// DeferGoalContinuation has no effect.
-	DeferGoalContinuation bool `json:"deferGoalContinuation,omitzero" experimental:""`
 	// ExperimentalDisablePredictionMcp has no effect.
 	ExperimentalDisablePredictionMcp bool `json:"experimentalDisablePredictionMcp,omitzero" experimental:""`
 	// ExperimentalPredictionMode has no effect.

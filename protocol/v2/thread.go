@@ -156,6 +156,8 @@ type ThreadForkParams struct {
 	ThreadSource string `json:"threadSource,omitzero"`
 	ExcludeTurns bool   `json:"excludeTurns,omitzero"`
 	IgnoredAtFork
+	// DeferGoalContinuation copies the goal too, to be pursued after the next turn or resume.
+	DeferGoalContinuation bool `json:"deferGoalContinuation,omitzero" experimental:""`
 }
 
 // ThreadForkResponse is the copy.

@@ -145,12 +145,13 @@ type TurnError struct {
 // CodexErrorInfo classifies a failure: a name such as "contextWindowExceeded", or an object where
 // the provider's HTTP status matters.
 type CodexErrorInfo struct {
-	_                      struct{}     `union:""`
-	Name                   string       `variant:""`
-	HTTPConnectionFailed   *HTTPFailure `variant:"httpConnectionFailed"`
-	StreamConnectionFailed *HTTPFailure `variant:"responseStreamConnectionFailed"`
-	StreamDisconnected     *HTTPFailure `variant:"responseStreamDisconnected"`
-	TooManyFailedAttempts  *HTTPFailure `variant:"responseTooManyFailedAttempts"`
+	_                      struct{}      `union:""`
+	Name                   string        `variant:""`
+	HTTPConnectionFailed   *HTTPFailure  `variant:"httpConnectionFailed"`
+	StreamConnectionFailed *HTTPFailure  `variant:"responseStreamConnectionFailed"`
+	StreamDisconnected     *HTTPFailure  `variant:"responseStreamDisconnected"`
+	TooManyFailedAttempts  *HTTPFailure  `variant:"responseTooManyFailedAttempts"`
+	NotSteerable           *NotSteerable `variant:"activeTurnNotSteerable"`
 }
 
 // MarshalJSONTo writes the variant that is set.
@@ -159,6 +160,11 @@ func (u CodexErrorInfo) MarshalJSONTo(enc *jsonx.Encoder) error { return jsonx.M
 // UnmarshalJSONFrom reads one variant.
 func (u *CodexErrorInfo) UnmarshalJSONFrom(dec *jsonx.Decoder) error {
 	return jsonx.UnmarshalUnion(dec, u)
+}
+
+// NotSteerable names the kind of turn that takes no input: "review" or "compact".
+type NotSteerable struct {
+	TurnKind string `json:"turnKind"`
 }
 
 // HTTPFailure holds the provider's status, if it sent one.
