@@ -156,10 +156,13 @@ func TestExecGoesOnWithAStoredThread(t *testing.T) {
 	assert.Equal(t, id, last)
 	assert.Equal(t, "chosen", r.model.Last().Text("model"))
 
+	named, _ := say("again", "resume", "birds")
+	assert.Equal(t, id, named)
+
 	forked, _ := say("branch", "fork", id)
 	assert.NotEqual(t, id, forked)
-	_, remembered := say("three", "-c", "model=other", "resume", "birds")
-	assert.Equal(t, []string{"one", "two"}, remembered)
+	_, remembered := say("three", "-c", "model=other", "resume", id)
+	assert.Equal(t, []string{"one", "two", "again"}, remembered)
 	assert.Equal(t, "other", r.model.Last().Text("model"))
 }
 
