@@ -1,6 +1,6 @@
 // Package rpc carries JSON-RPC messages, one per line, over any byte stream. It knows no method.
 //
-// jsonrpc2.Conn keeps our pending calls and matches their answers. The stream under it is ours,
+// jsonrpc2.Conn keeps the ids, the pending calls and the dispatch. The stream under it is ours,
 // because the stock one closes on a malformed line, mangles negative ids and encodes every result
 // several times over.
 package rpc
@@ -11,6 +11,7 @@ import (
 	"errors"
 	"io"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/sourcegraph/jsonrpc2"
@@ -61,9 +62,13 @@ type Conn struct {
 	done   chan struct{}
 
 	// jsonrpc2 passes the stream opaque messages, so these carry the real ones past it. The read
-	// loop owns the first; jsonrpc2's send lock guards the second.
-	incoming envelope
-	outgoing *jsonrpc2.Request
+	// loop owns the first; jsonrpc2's send lock guards the next two.
+	incoming         envelope
+	outgoingRequest  *jsonrpc2.Request
+	outgoingResponse *jsonrpc2.Response
+	// replying is held while result belongs to the response that is being sent.
+	replying sync.Mutex
+	result   Appender
 }
 
 // NewConn prepares a connection over stream. Nothing is read until Serve.
@@ -82,7 +87,7 @@ func NewConn(stream io.ReadWriteCloser, options Options) *Conn {
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	c.outbox = newOutbox(stream, func() { _ = stream.Close() })
 	context.AfterFunc(c.ctx, c.outbox.hurry)
-	c.conn = jsonrpc2.NewConn(context.Background(), objectStream{c}, nil, // it is given no request to handle
+	c.conn = jsonrpc2.NewConn(context.Background(), objectStream{c}, dispatcher{c},
 		jsonrpc2.OnRecv(c.attachIncoming), jsonrpc2.OnSend(c.takeOutgoing), jsonrpc2.SetLogger(debugLog{options.Log}))
 	return c
 }

@@ -71,7 +71,7 @@ func (r *Request) Detach() { r.release() }
 
 // Reply answers the request with result, or with err if that is not nil.
 func (r *Request) Reply(result any, err error) {
-	member := "result"
+	response := &jsonrpc2.Response{ID: r.id}
 	var value Appender
 	if err == nil {
 		value, err = appenderOf(result)
@@ -81,7 +81,11 @@ func (r *Request) Reply(result any, err error) {
 		if !ok {
 			refusal = &Error{Code: CodeInternalError, Message: err.Error()}
 		}
-		member, value = "error", encoded(jsonx.MustMarshal(refusal))
+		response.Error = refusal.library()
 	}
-	r.conn.outbox.put(!r.conn.options.Shared, func(out []byte) []byte { return appendResponse(out, r.ID(), member, value) })
+	// Waiting here, not under jsonrpc2's send lock, keeps a peer that does not read from blocking Call.
+	if !r.conn.options.Shared {
+		r.conn.outbox.waitForRoom()
+	}
+	r.conn.respond(response, value)
 }

@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -15,8 +16,8 @@ import (
 // objectStream is the jsonrpc2.ObjectStream of a Conn.
 type objectStream struct{ c *Conn }
 
-// ReadObject serves requests and notifications until a response comes, and hands jsonrpc2 a skeleton
-// of that. attachIncoming fills it in, so that a large message is scanned only once.
+// ReadObject hands jsonrpc2 a skeleton of the next request or response. attachIncoming fills it in,
+// so that a large message is scanned only once. A notification has no id to keep, and skips it.
 func (s objectStream) ReadObject(target any) error {
 	c := s.c
 	<-c.ready
@@ -40,10 +41,10 @@ func (s objectStream) ReadObject(target any) error {
 			if message.id.IsString || int64(message.id.Num) >= 0 {
 				return target.(json.Unmarshaler).UnmarshalJSON(skeleton)
 			}
+		case message.hasID:
+			return target.(json.Unmarshaler).UnmarshalJSON([]byte(`{"id":0,"method":""}`))
 		default:
-			request := &Request{Method: message.method, Params: message.params, Notification: !message.hasID, id: message.id, conn: c}
-			c.incoming = envelope{}
-			c.handler.Receive(request)
+			c.handler.Receive(&Request{Method: message.method, Params: message.params, Notification: true, conn: c})
 		}
 	}
 }
@@ -59,27 +60,53 @@ func (c *Conn) refuse(line []byte, cause error) {
 	})
 }
 
-func (c *Conn) attachIncoming(_ *jsonrpc2.Request, response *jsonrpc2.Response) {
+func (c *Conn) attachIncoming(request *jsonrpc2.Request, response *jsonrpc2.Response) {
 	message := c.incoming
 	c.incoming = envelope{}
-	if message.failure != nil {
+	switch {
+	case response == nil:
+		request.ID, request.Method, request.Params = message.id, message.method, (*json.RawMessage)(&message.params)
+	case message.failure != nil:
 		response.Error = message.failure.library()
-	} else {
+	default:
 		response.Result = (*json.RawMessage)(&message.result)
 	}
 }
 
-func (c *Conn) takeOutgoing(request *jsonrpc2.Request, _ *jsonrpc2.Response) { c.outgoing = request }
+type dispatcher struct{ c *Conn }
 
-// WriteObject writes the request that takeOutgoing has just been given. Responses and notifications
-// go straight to the outbox.
+func (d dispatcher) Handle(_ context.Context, _ *jsonrpc2.Conn, request *jsonrpc2.Request) {
+	d.c.handler.Receive(&Request{Method: request.Method, Params: jsonx.Raw(*request.Params), id: request.ID, conn: d.c})
+}
+
+// respond sends a response whose result, unless it has an error, is encoded straight into the outbox.
+func (c *Conn) respond(response *jsonrpc2.Response, result Appender) {
+	c.replying.Lock()
+	defer c.replying.Unlock()
+	c.result = result
+	_ = c.conn.SendResponse(c.ctx, response) // it fails only when nobody is left to tell
+	c.result = nil
+}
+
+func (c *Conn) takeOutgoing(request *jsonrpc2.Request, response *jsonrpc2.Response) {
+	c.outgoingRequest, c.outgoingResponse = request, response
+}
+
+// WriteObject writes the message that takeOutgoing has just been given.
 func (s objectStream) WriteObject(any) error {
-	request := s.c.outgoing
-	s.c.outgoing = nil
+	request, response := s.c.outgoingRequest, s.c.outgoingResponse
+	s.c.takeOutgoing(nil, nil)
 	s.c.outbox.put(false, func(out []byte) []byte {
-		out = jsonx.AppendString(append(out, `{"method":`...), request.Method)
-		out = appendID(append(out, `,"id":`...), request.ID)
-		return append(append(append(out, `,"params":`...), *request.Params...), '}')
+		switch {
+		case request != nil:
+			out = jsonx.AppendString(append(out, `{"method":`...), request.Method)
+			out = appendID(append(out, `,"id":`...), request.ID)
+			return append(append(append(out, `,"params":`...), *request.Params...), '}')
+		case response.Error != nil:
+			return appendResponse(out, appendID(nil, response.ID), "error", encoded(jsonx.MustMarshal(errorFrom(response.Error))))
+		default:
+			return appendResponse(out, appendID(nil, response.ID), "result", s.c.result)
+		}
 	})
 	return nil
 }
