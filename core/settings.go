@@ -172,7 +172,7 @@ func (s *setup) apply(change item.SettingsChange) error {
 	if _, err := s.config.Provider(next.Provider); err != nil {
 		return fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	next.Model = cmp.Or(next.Model, model.DefaultModel(next.Provider))
+	next.Model = cmp.Or(next.Model, model.DefaultModel(next.Provider, s.config.ModelProviders[next.Provider]))
 	s.settings = next
 	return nil
 }

@@ -29,7 +29,7 @@ func (e *examination) provider() {
 	if err == nil {
 		err = client.CheckKey()
 	}
-	chosen := cmp.Or(e.cfg.Model, model.DefaultModel(name))
+	chosen := cmp.Or(e.cfg.Model, model.DefaultModel(name, e.cfg.ModelProviders[name]))
 	switch {
 	case err != nil:
 		e.add(Finding{Check: "provider", Status: Fault, Message: err.Error(), Fix: "To look around without a key, pass -c model_provider=demo."})

@@ -3,6 +3,8 @@ package model
 import (
 	"cmp"
 	"strings"
+
+	"github.com/appserver/appserver/core/config"
 )
 
 const (
@@ -32,7 +34,10 @@ type Effort struct {
 }
 
 // DefaultModel is the model of a provider for which none is configured.
-func DefaultModel(providerID string) string {
+func DefaultModel(providerID string, provider config.Provider) string {
+	if provider.WireAPI == config.WireScript {
+		return "scripted"
+	}
 	switch providerID {
 	case "anthropic":
 		return "claude-sonnet-5-5"
@@ -40,8 +45,6 @@ func DefaultModel(providerID string) string {
 		return "gpt-oss:20b"
 	case "lmstudio":
 		return "openai/gpt-oss-20b"
-	case "demo":
-		return "scripted"
 	}
 	return "gpt-5.5"
 }

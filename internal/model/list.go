@@ -28,7 +28,7 @@ func (c *Client) Models(ctx context.Context, configured string) ([]Info, error) 
 	if c.options.CatalogFile == "" && !c.Scripted() {
 		models = c.served(ctx)
 	}
-	wanted := cmp.Or(configured, DefaultModel(c.options.ID))
+	wanted := cmp.Or(configured, DefaultModel(c.options.ID, c.options.Provider))
 	at := slices.IndexFunc(models, func(info Info) bool { return info.ID == wanted })
 	if at < 0 && configured == "" {
 		at = slices.IndexFunc(models, func(info Info) bool { return !info.Hidden })
