@@ -19,6 +19,7 @@ import type { ItemGuardianApprovalReviewStartedNotification } from "./v2/ItemGua
 import type { ItemStartedNotification } from "./v2/ItemStartedNotification.js";
 import type { McpServerStatusUpdatedNotification } from "./v2/McpServerStatusUpdatedNotification.js";
 import type { McpToolCallProgressNotification } from "./v2/McpToolCallProgressNotification.js";
+import type { PlanDeltaNotification } from "./v2/PlanDeltaNotification.js";
 import type { ProcessExitedNotification } from "./v2/ProcessExitedNotification.js";
 import type { ProcessOutputDeltaNotification } from "./v2/ProcessOutputDeltaNotification.js";
 import type { RawResponseItemCompletedNotification } from "./v2/RawResponseItemCompletedNotification.js";
@@ -121,6 +122,10 @@ export type ServerNotification =
   | {
       method: "item/mcpToolCall/progress";
       params: McpToolCallProgressNotification;
+    }
+  | {
+      method: "item/plan/delta";
+      params: PlanDeltaNotification;
     }
   | {
       method: "item/reasoning/summaryPartAdded";

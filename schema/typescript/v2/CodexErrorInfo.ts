@@ -29,4 +29,10 @@ export type CodexErrorInfo =
       responseTooManyFailedAttempts: {
         httpStatusCode: number | null;
       };
+    }
+  /** `activeTurnNotSteerable` names the kind of turn that takes no input: "review" or "compact". */
+  | {
+      activeTurnNotSteerable: {
+        turnKind: string;
+      };
     };

@@ -9,6 +9,8 @@ export type ConfigRequirements = {
   /** `allowedApprovalPolicies` are compared whole, on every Granular flag. */
   allowedApprovalPolicies: Array<AskForApproval> | null;
   allowedModelProviders: Array<string> | null;
+  allowedPermissionProfiles: { [key in string]?: boolean } | null;
   allowedSandboxModes: Array<SandboxMode> | null;
+  defaultPermissions: string | null;
   featureRequirements: { [key in string]?: boolean } | null;
 };

@@ -16,12 +16,15 @@ export type LoginAccountParams =
   | {
       type: "chatgptDeviceCode";
     }
+  /** Experimental. */
   | {
       type: "chatgptAuthTokens";
     }
+  /** Experimental. */
   | {
       type: "amazonBedrock";
     }
+  /** Experimental. */
   | {
       type: "amazonBedrockAccessKeys";
     };

@@ -163,6 +163,7 @@ export type { PermissionProfileListResponse } from "./PermissionProfileListRespo
 export type { PermissionProfileSummary } from "./PermissionProfileSummary.js";
 export type { PermissionsRequestApprovalParams } from "./PermissionsRequestApprovalParams.js";
 export type { PermissionsRequestApprovalResponse } from "./PermissionsRequestApprovalResponse.js";
+export type { PlanDeltaNotification } from "./PlanDeltaNotification.js";
 export type { PluginInstalledParams } from "./PluginInstalledParams.js";
 export type { PluginInstalledResponse } from "./PluginInstalledResponse.js";
 export type { PluginListParams } from "./PluginListParams.js";
@@ -235,6 +236,7 @@ export type { ThreadInjectItemsParams } from "./ThreadInjectItemsParams.js";
 export type { ThreadInjectItemsResponse } from "./ThreadInjectItemsResponse.js";
 export type { ThreadItem } from "./ThreadItem.js";
 export type { ThreadItemEntry } from "./ThreadItemEntry.js";
+export type { ThreadItemOutputDeferral } from "./ThreadItemOutputDeferral.js";
 export type { ThreadItemsListAnchorType } from "./ThreadItemsListAnchorType.js";
 export type { ThreadItemsListCursor } from "./ThreadItemsListCursor.js";
 export type { ThreadItemsListParams } from "./ThreadItemsListParams.js";
