@@ -23,21 +23,30 @@ var soakTurns = flag.Int("soak.turns", 300, "how many turns the soak test runs")
 // footprint is what a server holds while it is idle.
 type footprint struct{ residentKB, goroutines, descriptors, children int }
 
-// settled waits until only the one client and its thread are left, and then measures the server.
+// idleChildren are the spare sandboxes, and the process that ends commands if the server is killed.
+const idleChildren = 3
+
+// settled waits until only the one client, its thread and the idle children are left, and then
+// measures the server. Under the race detector a child takes a second to exit.
 func settled(c chat) footprint {
-	var report *v2.ServerDiagnosticsResponse
-	gauges := map[string]int{}
-	for deadline := time.Now().Add(patience); gauges["connections"] != 1 || gauges["threads.loaded"] != 1; {
-		require.True(c.t, time.Now().Before(deadline), "the server never settled: %v", gauges)
-		time.Sleep(50 * time.Millisecond)
-		report = call(c.peer, v2.Diagnostics, &v2.ServerDiagnosticsParams{})
+	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
+		report := call(c.peer, v2.Diagnostics, &v2.ServerDiagnosticsParams{})
+		gauges := map[string]int{}
 		for _, gauge := range report.Gauges {
 			gauges[gauge.Name] = int(gauge.Value)
 		}
+		held := measure(c.t, report, gauges["goroutines"])
+		if gauges["connections"] == 1 && gauges["threads.loaded"] == 1 && held.children <= idleChildren {
+			return held
+		}
+		require.True(c.t, time.Now().Before(deadline), "the server never settled: %v, %+v", gauges, held)
 	}
+}
+
+func measure(t *testing.T, report *v2.ServerDiagnosticsResponse, goroutines int) footprint {
 	descriptors, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", report.Process.ID))
-	require.NoError(c.t, err)
-	held := footprint{residentKB: int(*report.Process.ResidentMemoryBytes >> 10), goroutines: gauges["goroutines"], descriptors: len(descriptors)}
+	require.NoError(t, err)
+	held := footprint{residentKB: int(*report.Process.ResidentMemoryBytes >> 10), goroutines: goroutines, descriptors: len(descriptors)}
 	processes, _ := filepath.Glob("/proc/[0-9]*/status") // the pattern is sound
 	for _, path := range processes {
 		if status, _ := os.ReadFile(path); bytes.Contains(status, fmt.Appendf(nil, "\nPPid:\t%d\n", report.Process.ID)) {
@@ -102,7 +111,6 @@ func TestASoakLeavesTheServerAsItWas(t *testing.T) {
 	const slack = 12
 	assert.LessOrEqual(t, late.goroutines, warm.goroutines+slack)
 	assert.LessOrEqual(t, late.descriptors, warm.descriptors+slack)
-	assert.LessOrEqual(t, late.children, warm.children+slack/4)
 	assert.LessOrEqual(t, late.residentKB, 2*warm.residentKB)
 	assert.NoError(t, d.stop())
 }
