@@ -25,7 +25,24 @@ func Resolve(path string) string {
 }
 
 // Trace is Resolve that also tells where each link on the way lies.
-func Trace(path string) (resolved string, links []string) {
+func Trace(path string) (resolved string, links []string) { return linkTargets(nil).trace(path) }
+
+// linkTargets remembers what each path points to, which is "" for one that is no link. The paths of
+// one plan share most of their folders. A nil map remembers nothing.
+type linkTargets map[string]string
+
+func (known linkTargets) of(path string) string {
+	target, seen := known[path]
+	if !seen {
+		target, _ = os.Readlink(path)
+		if known != nil {
+			known[path] = target
+		}
+	}
+	return target
+}
+
+func (known linkTargets) trace(path string) (resolved string, links []string) {
 	resolved = "/"
 	for path != "" {
 		var name string
@@ -35,8 +52,8 @@ func Trace(path string) (resolved string, links []string) {
 		if name == "" || len(links) == maxLinks {
 			continue
 		}
-		target, err := os.Readlink(resolved)
-		if err != nil {
+		target := known.of(resolved)
+		if target == "" {
 			continue
 		}
 		links = append(links, resolved)
@@ -56,9 +73,16 @@ type Resolved struct {
 	Links []string
 }
 
+// resolving is a Resolved in the making.
+type resolving struct {
+	Resolved
+	targets linkTargets
+}
+
 // Resolved looks the plan's paths up.
 func (p *Plan) Resolved() Resolved {
-	r := Resolved{Plan: Plan{Network: p.Network, Writable: resolveRoots(p.Writable)}}
+	r := resolving{targets: make(linkTargets, 16)}
+	r.Network, r.Writable = p.Network, r.roots(p.Writable)
 	for _, path := range p.Hidden {
 		r.Hidden = append(r.Hidden, r.follow(path))
 	}
@@ -69,21 +93,21 @@ func (p *Plan) Resolved() Resolved {
 		}
 	}
 	r.Read, r.Write = r.rebase(p.Read), r.rebase(p.Write)
-	return r
+	return r.Resolved
 }
 
-func (r *Resolved) follow(path string) string {
-	resolved, links := Trace(path)
+func (r *resolving) follow(path string) string {
+	resolved, links := r.targets.trace(path)
 	r.Links = append(r.Links, links...)
 	return resolved
 }
 
-// resolveRoots leaves out a root that is reached through a link inside a writable folder: an
+// roots leaves out a root that is reached through a link inside a writable folder: an
 // earlier command could have made that link, and pointed it anywhere.
-func resolveRoots(roots []string) (trusted []string) {
+func (r *resolving) roots(roots []string) (trusted []string) {
 	resolved, links := make([]string, len(roots)), make([][]string, len(roots))
 	for i, root := range roots {
-		resolved[i], links[i] = Trace(root)
+		resolved[i], links[i] = r.targets.trace(root)
 	}
 	for i, root := range resolved {
 		if !slices.ContainsFunc(links[i], func(link string) bool { return deepest(link, resolved) >= 0 }) {
@@ -95,7 +119,7 @@ func resolveRoots(roots []string) (trusted []string) {
 
 // protectGitFolders covers what the .git file of a linked worktree or submodule points at, unless
 // the repository itself was named as writable.
-func (r *Resolved) protectGitFolders(dotGit string) {
+func (r *resolving) protectGitFolders(dotGit string) {
 	own, ok := readPointer(dotGit, "gitdir: ")
 	if !ok {
 		return
@@ -128,7 +152,7 @@ func readPointer(path, prefix string) (string, bool) {
 }
 
 // rebase resolves the part of each pattern that comes before its first wildcard.
-func (r *Resolved) rebase(patterns []string) (rebased []string) {
+func (r *resolving) rebase(patterns []string) (rebased []string) {
 	for _, pattern := range patterns {
 		base, rest := SplitGlob(pattern)
 		rebased = append(rebased, filepath.Join(escapeGlob(r.follow(base)), rest))
