@@ -80,14 +80,7 @@ func (t *Thread) loadHistory() error {
 	if err != nil {
 		return err
 	}
-	unheard, err := t.unheardInput(entries)
-	if err != nil {
-		return err
-	}
-	for _, entry := range unheard {
-		t.log.Entry(entry)
-	}
-	t.history = newConversation(append(entries, unheard...))
+	t.history = newConversation(entries)
 	if t.snapshot().usage.Last.Total == 0 {
 		t.history.counted = 0 // no reported usage covers this history, so all of it is estimated
 	}

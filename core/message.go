@@ -108,7 +108,7 @@ func (t *Thread) Inject(entries ...item.Entry) error {
 	t.control.Lock()
 	defer t.control.Unlock()
 	if turn := t.runningTurn(); turn != nil && turn.deliver(&message{entries: paired(entries)}) {
-		return nil
+		return t.log.Flush()
 	}
 	if err := t.requireIdle(); err != nil {
 		return err
@@ -147,9 +147,15 @@ func (turn *Turn) deliver(incoming *message) bool {
 // accept buffers a message for the rollout, unless a hook may yet refuse it: one that keeps a
 // secret from the model should keep it off the disk too.
 func (turn *Turn) accept(incoming *message) {
-	if incoming.shown != nil && !turn.hooks.Has(hook.UserPromptSubmit) {
+	if incoming.shown != nil {
+		if turn.hooks.Has(hook.UserPromptSubmit) {
+			return
+		}
 		turn.thread.log.Item(turn.id, incoming.shown)
 		incoming.stored = true
+	}
+	for _, entry := range incoming.entries {
+		turn.thread.log.Waiting(entry)
 	}
 }
 

@@ -66,10 +66,16 @@ func (l *Log) addItem(at time.Time, turnID string, it item.Item) {
 }
 
 // Entry adds to the model's history. The entry must be valid JSON.
-func (l *Log) Entry(entry item.Entry) {
+func (l *Log) Entry(entry item.Entry) { l.putEntry(entryType, entry) }
+
+// Waiting stores an entry whose place in the history is not known yet, since the model is at work.
+// If the turn has no equal Entry after it, as after a crash, it counts as the turn's last.
+func (l *Log) Waiting(entry item.Entry) { l.putEntry(waitingType, entry) }
+
+func (l *Log) putEntry(recordType string, entry item.Entry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	line := l.begin(time.Now(), entryType, len(entry.JSON))
+	line := l.begin(time.Now(), recordType, len(entry.JSON))
 	payload := len(line)
 	if line = append(line, entry.JSON...); bytes.IndexByte(entry.JSON, '\n') >= 0 {
 		line = append(line[:payload], bytes.ReplaceAll(entry.JSON, []byte{'\n'}, nil)...) // only spacing can hold one

@@ -40,7 +40,7 @@ func TestFrozenRolloutAndNotes(t *testing.T) {
 	assert.Equal(t, []item.TurnStatus{item.TurnFailed, item.TurnCompleted, item.TurnInterrupted},
 		convert(turns, func(turn item.Turn) item.TurnStatus { return turn.Status }))
 	assert.Equal(t, everyItem(), turns[0].Items)
-	assert.Equal(t, "Sa", remembered(t, reader))
+	assert.Equal(t, "Saw", remembered(t, reader))
 	state, err := reader.State()
 	require.NoError(t, err)
 	assert.Equal(t, State{new(testSettings()), item.Usage{Total: item.Tokens{Total: 9}}, "b"}, state)

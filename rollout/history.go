@@ -49,10 +49,11 @@ func (r *Reader) History() (entries []item.Entry, err error) {
 	provider := r.Meta().Provider
 	err = r.read(func(t *text, o *outline) error {
 		var live []span
+		compactedAt := 0
 		for _, s := range o.newestFirst(t, 0) {
 			if s.compacts {
 				if replacement, pos, ok := lastCompaction(t, s); ok {
-					entries, s.start = replacement, pos
+					entries, compactedAt = replacement, pos
 					live = append(live, s)
 					break
 				}
@@ -61,7 +62,7 @@ func (r *Reader) History() (entries []item.Entry, err error) {
 		}
 		slices.Reverse(live)
 		pieces := make([][]item.Entry, len(live))
-		err := t.each(len(live), func(view *text, i int) { pieces[i] = entriesIn(view, live[i]) })
+		err := t.each(len(live), func(view *text, i int) { pieces[i] = entriesIn(view, live[i], compactedAt) })
 		entries = append(entries, slices.Concat(pieces...)...)
 		return err
 	})
@@ -73,19 +74,29 @@ func (r *Reader) History() (entries []item.Entry, err error) {
 	return entries, err
 }
 
-func entriesIn(t *text, s span) (entries []item.Entry) {
+// entriesIn reads a turn's entries from a position on, and then those that were left waiting.
+func entriesIn(t *text, s span, from int) (entries []item.Entry) {
+	var waiting []item.Entry
 	for r := range t.forward(s.start, s.end) {
-		if r.kind != kindEntry {
+		if matters := r.kind == kindWaiting || r.kind == kindEntry && (r.pos >= from || len(waiting) > 0); !matters {
 			continue
 		}
-		if entry, rest, ok := cutEntry(r.payload); ok {
-			entry.Origin = originIn(rest)
-			entries = append(entries, entry)
-		} else {
+		entry, rest, ok := cutEntry(r.payload)
+		if !ok {
 			t.damage(r.pos)
+			continue
+		}
+		if entry.Origin = originIn(rest); r.kind == kindWaiting {
+			waiting = append(waiting, entry)
+			continue
+		}
+		// Entries take their places in the order in which they began to wait.
+		waiting = waiting[1+slices.IndexFunc(waiting, func(w item.Entry) bool { return bytes.Equal(w.JSON, entry.JSON) }):]
+		if r.pos >= from {
+			entries = append(entries, entry)
 		}
 	}
-	return entries
+	return append(entries, waiting...)
 }
 
 // originIn reads the provider's name from what follows an entry on its line.

@@ -228,6 +228,24 @@ func TestHistoryStartsAtTheLastCompactionThatWasNotUndone(t *testing.T) {
 	})
 }
 
+func TestAWaitingEntryCountsOnceWhetherOrNotItFoundItsPlace(t *testing.T) {
+	reply := func(name string) item.Entry { return item.TextMessage(item.Assistant, "reply-"+name) }
+	eachMode(t, func(t *testing.T, _ *Store, log *Log) {
+		ask(log, "x")
+		log.Waiting(reply("a"))
+		log.Entry(reply("b"))
+		log.Waiting(reply("a"))
+		log.Entry(reply("a"))
+		log.Entry(reply("c"))
+		assert.Equal(t, "baca", remembered(t, reread(t, log)))
+		log.Compacted("summary", []item.Entry{reply("S")})
+		talk(log, "d")
+		assert.Equal(t, "Sad", remembered(t, reread(t, log)))
+		require.NoError(t, log.Revert("x"))
+		assert.Empty(t, remembered(t, reread(t, log)))
+	})
+}
+
 func TestLateItemStaysWithItsTurnThroughForkAndRevert(t *testing.T) {
 	eachMode(t, func(t *testing.T, store *Store, log *Log) {
 		talk(log, "ab")

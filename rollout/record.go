@@ -17,6 +17,7 @@ const (
 	contextType   = "turn_context"
 	compactedType = "compacted"
 	decisionType  = "appserver_decision"
+	waitingType   = "appserver_waiting"
 )
 
 // kind is what a line means to us.
@@ -27,6 +28,7 @@ const (
 	kindDamaged
 	kindMeta
 	kindEntry
+	kindWaiting
 	kindCompacted
 	kindContext
 	kindSettings
@@ -98,6 +100,8 @@ func (r *record) peek(line []byte) (ok bool) {
 		return r.peekEvent()
 	case entryType:
 		r.kind = kindEntry
+	case waitingType:
+		r.kind = kindWaiting
 	case contextType:
 		r.kind = kindContext
 	case metaType:

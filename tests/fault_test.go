@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/core/item"
 	"github.com/appserver/appserver/internal/client"
 	"github.com/appserver/appserver/internal/jsonx"
 	"github.com/appserver/appserver/internal/model/modeltest"
@@ -101,23 +102,24 @@ func TestNoChildSurvivesTheServerHoweverItEnds(t *testing.T) {
 	}
 }
 
-func TestTheModelGetsSteeringThatAKillCutOff(t *testing.T) {
+func TestTheModelGetsSteeringAndInjectedItemsThatAKillCutOff(t *testing.T) {
 	r := newRig(t)
 	c := r.open(r.start(), approval.Never)
 	turnID, _ := c.beginHeld("write it")
 	c.steer(turnID, "in Go")
 	c.steer(turnID, "and use tabs")
+	call(c.peer, v2.ThreadInjectItems, &v2.ThreadInjectItemsParams{ThreadID: c.id, Items: []jsonx.Raw{item.TextMessage(item.User, "a note").JSON}})
 	c.kill()
 
 	c, turns := c.inNewServer()
 	assert.Len(t, turns[0].Items, 3)
 	c.play("go on")
-	assert.Equal(t, []string{"write it", "in Go", "and use tabs", "go on"}, typedByUser(r.model.Last()))
+	assert.Equal(t, []string{"write it", "in Go", "and use tabs", "a note", "go on"}, typedByUser(r.model.Last()))
 
 	c.kill()
 	c, _ = c.inNewServer()
 	c.play("more")
-	assert.Equal(t, []string{"write it", "in Go", "and use tabs", "go on", "more"}, typedByUser(r.model.Last()))
+	assert.Equal(t, []string{"write it", "in Go", "and use tabs", "a note", "go on", "more"}, typedByUser(r.model.Last()))
 }
 
 func TestATurnThatCannotBeStoredChangesNothing(t *testing.T) {
