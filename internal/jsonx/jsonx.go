@@ -12,6 +12,7 @@ package jsonx
 
 import (
 	"bytes"
+	"io"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -36,6 +37,9 @@ var (
 // Marshal encodes v on one line.
 func Marshal(v any) ([]byte, error) { return json.Marshal(v, writing) }
 
+// Write encodes v on one line, and passes it to w as it goes.
+func Write(w io.Writer, v any) error { return json.MarshalWrite(w, v, writing) }
+
 // MustMarshal encodes a value that cannot fail: one with no Raw field and no empty union.
 func MustMarshal(v any) Raw {
 	data, err := Marshal(v)
@@ -48,7 +52,7 @@ func MustMarshal(v any) Raw {
 // Append adds the encoding of v to dst. After an error dst is as it was.
 func Append(dst []byte, v any) ([]byte, error) {
 	buffer := bytes.NewBuffer(dst)
-	if err := json.MarshalWrite(buffer, v, writing); err != nil {
+	if err := Write(buffer, v); err != nil {
 		return dst, err
 	}
 	return buffer.Bytes(), nil

@@ -6,10 +6,12 @@
 package rpc
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -125,13 +127,30 @@ func appenderOf(value any) (Appender, error) {
 	if appender, ok := value.(Appender); ok {
 		return appender, nil
 	}
-	data, err := jsonx.Marshal(value)
-	return encoded(data), err
+	var pieces encoded
+	err := jsonx.Write(&pieces, value)
+	return pieces, err
 }
 
-type encoded []byte
+// encoded is JSON in pieces. One buffer would be moved again and again as a long thread fills it.
+type encoded [][]byte
 
-func (e encoded) AppendJSON(dst []byte) []byte { return append(dst, e...) }
+func (e *encoded) Write(piece []byte) (int, error) {
+	*e = append(*e, bytes.Clone(piece))
+	return len(piece), nil
+}
+
+func (e encoded) AppendJSON(dst []byte) []byte {
+	size := len("}\n") // the end of the message
+	for _, piece := range e {
+		size += len(piece)
+	}
+	dst = slices.Grow(dst, size)
+	for _, piece := range e {
+		dst = append(dst, piece...)
+	}
+	return dst
+}
 
 // Call sends a request under the given id, which must be above 0, and returns the function that
 // waits for its result. An error from the peer is an *Error.

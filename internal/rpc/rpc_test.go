@@ -225,7 +225,7 @@ func TestASharedPeerThatFallsTooFarBehindIsDropped(t *testing.T) {
 	onWire(t, Options{Shared: true}, echo, func(_ *testing.T, w *wire) {
 		w.Notify("stuck in the pipe", nil)
 		synctest.Wait()
-		w.Notify("n", encoded(make([]byte, maxBacklog)))
+		w.Notify("n", encoded{make([]byte, maxBacklog)})
 		w.Notify("one too many", nil)
 		<-w.Done()
 	})
@@ -302,7 +302,7 @@ func FuzzEnvelope(f *testing.F) {
 			return
 		}
 		require.True(t, message.hasID || message.method != "")
-		answer, err := parseEnvelope(appendResponse(nil, appendID(nil, message.id), "result", encoded("0")))
+		answer, err := parseEnvelope(appendResponse(nil, appendID(nil, message.id), "result", encoded{[]byte("0")}))
 		require.NoError(t, err)
 		require.Equal(t, message.id, answer.id)
 	})

@@ -56,7 +56,7 @@ func (c *Conn) refuse(line []byte, cause error) {
 		id = appendID(nil, found)
 	}
 	c.outbox.put(true, func(out []byte) []byte {
-		return appendResponse(out, id, "error", encoded(jsonx.MustMarshal(&Error{Code: CodeInvalidRequest, Message: cause.Error()})))
+		return appendResponse(out, id, "error", encoded{jsonx.MustMarshal(&Error{Code: CodeInvalidRequest, Message: cause.Error()})})
 	})
 }
 
@@ -103,7 +103,7 @@ func (s objectStream) WriteObject(any) error {
 			out = appendID(append(out, `,"id":`...), request.ID)
 			return append(append(append(out, `,"params":`...), *request.Params...), '}')
 		case response.Error != nil:
-			return appendResponse(out, appendID(nil, response.ID), "error", encoded(jsonx.MustMarshal(errorFrom(response.Error))))
+			return appendResponse(out, appendID(nil, response.ID), "error", encoded{jsonx.MustMarshal(errorFrom(response.Error))})
 		default:
 			return appendResponse(out, appendID(nil, response.ID), "result", s.c.result)
 		}
