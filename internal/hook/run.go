@@ -75,7 +75,7 @@ type Outcome struct {
 }
 
 // Run runs the matching hooks at the same time and waits for all but the background ones. observe
-// may be nil. If ctx ends first they are killed, and whatever they guard is blocked.
+// may be nil. Once ctx has ended none starts and the rest are killed, and whatever they guard is blocked.
 func (s *Set) Run(ctx context.Context, in Input, observe Observer) Outcome {
 	hooks := s.matching(&in)
 	if len(hooks) == 0 {
@@ -94,7 +94,7 @@ func (s *Set) Run(ctx context.Context, in Input, observe Observer) Outcome {
 		verdicts = append(verdicts, runAll(ctx, witnesses, in, observe)...)
 	}
 	if ctx.Err() != nil && in.Event.guards() {
-		return Outcome{Block: true, Reason: "Interrupted while the hooks were running."}
+		return Outcome{Block: true, Reason: "The turn was interrupted before the hooks had answered."}
 	}
 	return merge(in.Event, verdicts)
 }
@@ -110,6 +110,10 @@ func (s *Set) matching(in *Input) (hooks []*Hook) {
 
 // runAll returns a verdict for each hook, in their order.
 func runAll(ctx context.Context, hooks []*Hook, in Input, observe Observer) []verdict {
+	verdicts := make([]verdict, len(hooks))
+	if ctx.Err() != nil {
+		return verdicts // a hook that was started only to be killed would get part of the way
+	}
 	if observe == nil {
 		observe = func(Run) {}
 	}
@@ -120,7 +124,7 @@ func runAll(ctx context.Context, hooks []*Hook, in Input, observe Observer) []ve
 		}
 		return h.judge(h.execute(ctx, &in, line))
 	}
-	verdicts, ended, waiting := make([]verdict, len(hooks)), make(chan Run, len(hooks)), 0
+	ended, waiting := make(chan Run, len(hooks)), 0
 	for i, h := range hooks {
 		if h.background() {
 			go judge(context.WithoutCancel(ctx), h)

@@ -179,6 +179,13 @@ func TestAnInterruptKillsTheHookAndBlocks(t *testing.T) {
 	assert.True(t, set.Run(ctx, Input{Event: PreToolUse}, func(Run) { cancel() }).Block)
 }
 
+func TestNoHookStartsAfterAnInterrupt(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	set := Set{hooks: []*Hook{trusted(PostToolUse, "true")}}
+	assert.True(t, set.Run(ctx, Input{Event: PostToolUse}, func(Run) { t.Error("a hook was started") }).Block)
+}
+
 func TestABackgroundHookIsNeitherAwaitedNorHeard(t *testing.T) {
 	h, in := trusted(PreToolUse, "until [ -e go ]; do sleep 0.01; done; touch ran; exit 2"), Input{Cwd: t.TempDir()}
 	h.Async = true
