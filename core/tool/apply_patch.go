@@ -3,6 +3,7 @@ package tool
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 
 	"github.com/appserver/appserver/core/approval"
 	"github.com/appserver/appserver/core/event"
@@ -47,9 +48,11 @@ func runPatch(ctx context.Context, c *call) ([]item.Part, error) {
 		Action:  approval.Action{Type: approval.ActionFileChange, Paths: edit.Paths()},
 		Changes: started.Changes,
 	})
+	resolved := plan.Resolved()
+	pinned := func(path string) bool { return resolved.CanWrite(path) != resolved.CanWrite(filepath.Dir(path)) }
 	if !outcome.Allowed {
 		done.Status, done.Output = item.Declined, "Refused: "+outcome.Refusal
-	} else if err := edit.Apply(); err != nil {
+	} else if err := edit.Apply(pinned); err != nil {
 		done.Status, done.Output = item.Failed, "Error: "+err.Error()
 	} else {
 		done.Status, done.Output = item.Completed, edit.Summary()

@@ -16,12 +16,28 @@ var ErrRefused = errors.New("refused")
 
 // Write replaces the content of a regular file, or makes it. The file keeps its mode, owner and links.
 func Write(path string, data []byte) error {
-	file, _, err := openRegular(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	file, _, err := openRegular(path, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	return cmp.Or(err, file.Close())
+	return cmp.Or(Overwrite(file, data), file.Close())
+}
+
+// Overwrite makes an open file hold data. It writes past the old end first, so that a full disk
+// is met while the old content is still whole.
+func Overwrite(file *os.File, data []byte) error {
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	overlap := min(size, int64(len(data)))
+	if _, err := file.Write(data[overlap:]); err != nil {
+		return errors.Join(err, file.Truncate(size))
+	}
+	if _, err := file.WriteAt(data[:overlap], 0); err != nil || overlap == size {
+		return err
+	}
+	return file.Truncate(overlap)
 }
 
 // Remove deletes a file, a link (never its target) or a folder. With force a missing path is no error.

@@ -50,6 +50,21 @@ func TestReadAndWriteRefusePipesAndLargeFiles(t *testing.T) {
 	assert.ErrorIs(t, err, ErrRefused)
 }
 
+func TestAWriteThatFindsNoRoomKeepsTheOldContent(t *testing.T) {
+	path := t.TempDir() + "/file"
+	for _, text := range []string{"a longer one", "short", "the old one"} {
+		require.NoError(t, Write(path, []byte(text)))
+		assert.Equal(t, text, content(t, path))
+	}
+	var limit syscall.Rlimit
+	require.NoError(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
+	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: limit.Max}))
+	err := Write(path, make([]byte, 2<<20))
+	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
+	require.ErrorIs(t, err, syscall.EFBIG)
+	assert.Equal(t, "the old one", content(t, path))
+}
+
 func TestRemoveTakesTheLinkAndNotItsTarget(t *testing.T) {
 	root := tree(t, empty("d/f"))
 	require.NoError(t, os.Symlink("d", root+"/link"))

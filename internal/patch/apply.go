@@ -1,17 +1,16 @@
 package patch
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/appserver/appserver/core/permission"
+	"github.com/appserver/appserver/internal/files"
 )
 
 var errChanged = errors.New("it has changed since the patch was read; read it again")
@@ -20,8 +19,12 @@ var errChanged = errors.New("it has changed since the patch was read; read it ag
 var applying sync.Mutex
 
 // Apply makes the edit. If a file or a link has changed since Prepare, or a write fails, it leaves
-// every file as it was.
-func (e *Edit) Apply() error {
+// every file as it was. All new contents are on disk before the first takes its name, so a crash
+// leaves each file either old or new.
+//
+// pinned, which may be nil, names the files that a running sandbox may hold by a mount of their own.
+// They are rewritten in place, since a rename would detach that mount.
+func (e *Edit) Apply(pinned func(path string) bool) error {
 	applying.Lock()
 	defer applying.Unlock()
 	for name, path := range e.leadsTo {
@@ -29,152 +32,140 @@ func (e *Edit) Apply() error {
 			return fmt.Errorf("nothing was changed: %s: %w", name, errChanged)
 		}
 	}
-	var tx transaction
+	tx := transaction{pinned: pinned}
 	defer tx.close()
-	files := make([]*os.File, len(e.targets))
-	for i, target := range e.targets {
-		var err error
-		if files[i], err = tx.check(target); err != nil {
-			return fmt.Errorf("nothing was changed: %s: %w", target.path, err)
-		}
-	}
-	for i, target := range e.targets {
-		if err := tx.write(target, files[i]); err != nil {
-			if failure := tx.rollBack(); failure != nil {
-				return fmt.Errorf("%s: %w; and not every earlier change could be undone: %w", target.path, err, failure)
+	swaps := make([]swap, len(e.targets))
+	for _, phase := range []func(*swap) error{tx.check, tx.stage, tx.publish} {
+		for i, target := range e.targets {
+			swaps[i].target = target
+			if err := phase(&swaps[i]); err != nil {
+				if failure := tx.rollBack(); failure != nil {
+					return fmt.Errorf("%s: %w; and not every earlier change could be undone: %w", target.path, err, failure)
+				}
+				return fmt.Errorf("nothing was changed: %s: %w", target.path, err)
 			}
-			return fmt.Errorf("nothing was changed: %s: %w", target.path, err)
 		}
 	}
 	tx.commit()
 	return nil
 }
 
-// transaction holds what is needed to finish the writes so far, or to take them back.
-type transaction struct {
-	undo, finish, release []func() error
+// swap is a target on its way to the disk.
+type swap struct {
+	*target
+	// old is the file, open for writing, where only its content changes.
+	old *os.File
+	// rewritable says that writing to old would change nothing but this target.
+	rewritable bool
+	folder     int
+	// draft is the name under which the new file waits, if it does.
+	draft string
 }
 
-func (tx *transaction) rollBack() (err error) {
-	for _, undo := range slices.Backward(tx.undo) {
-		err = errors.Join(err, undo())
-	}
-	return err
-}
+func (s *swap) name() string { return filepath.Base(s.path) }
 
-func (tx *transaction) commit() {
-	for _, finish := range tx.finish {
-		_ = finish() // at worst an old copy stays behind
+// closeOld does not wait for a replaced file's blocks to be freed, which can take as long as all the rest.
+func (s *swap) closeOld() error {
+	if s.draft == "" {
+		return s.old.Close()
 	}
-}
-
-func (tx *transaction) close() {
-	for _, release := range tx.release {
-		_ = release()
-	}
-}
-
-// hold keeps a descriptor open until the transaction ends.
-func (tx *transaction) hold(fd int, err error) (int, error) {
-	if err == nil {
-		tx.release = append(tx.release, func() error { return unix.Close(fd) })
-	}
-	return fd, err
-}
-
-// check makes sure that the entry is as it was. It gives the open file if that can be rewritten in
-// place, which keeps its owner and extended attributes and writes only from the first change on.
-func (tx *transaction) check(t *target) (*os.File, error) {
-	if !t.before.exists() || t.before.isLink() || !t.before.sameAttributes(t.after) {
-		current, err := readVersion(t.path)
-		if err == nil && current != t.before {
-			err = errChanged
-		}
-		return nil, err
-	}
-	folder, err := openFolder(filepath.Dir(t.path), nil)
-	if err != nil {
-		return nil, err
-	}
-	defer unix.Close(folder)
-	file, err := openFile(folder, filepath.Base(t.path), unix.O_RDWR, 0)
-	if errors.Is(err, unix.ELOOP) || errors.Is(err, unix.ENOENT) {
-		return nil, errChanged
-	} else if err != nil {
-		return nil, err
-	}
-	tx.release = append(tx.release, file.Close)
-	var stat unix.Stat_t
-	if err := unix.Fstat(int(file.Fd()), &stat); err != nil {
-		return nil, err
-	}
-	if !attributes(&stat).sameAttributes(t.before) || !holds(file, t.before.content) {
-		return nil, errChanged
-	}
-	// A write would reach the file's other names, or clear its set-id bits.
-	if stat.Nlink != 1 || t.before.mode&(unix.S_ISUID|unix.S_ISGID) != 0 {
-		return nil, nil
-	}
-	return file, nil
-}
-
-func (tx *transaction) write(t *target, file *os.File) error {
-	if t.before == t.after {
-		return nil
-	}
-	if file != nil {
-		same := 0
-		if len(t.shared) > 0 && t.shared[0].before == 0 && t.shared[0].after == 0 {
-			same = t.shared[0].length
-		}
-		tx.undo = append(tx.undo, func() error { return overwrite(file, t.before.content, same) })
-		return overwrite(file, t.after.content, same)
-	}
-	folder, err := tx.hold(openFolder(filepath.Dir(t.path), tx.makeFolder))
-	if err == nil && t.before.exists() {
-		err = tx.remove(folder, filepath.Base(t.path))
-	}
-	if err == nil && t.after.exists() {
-		err = tx.create(folder, filepath.Base(t.path), t.after)
-	}
-	return err
-}
-
-func (tx *transaction) makeFolder(parent int, name string) error {
-	parent, err := tx.hold(unix.FcntlInt(uintptr(parent), unix.F_DUPFD_CLOEXEC, 0))
-	if err == nil {
-		err = unix.Mkdirat(parent, name, 0o777)
-	}
-	if err == nil {
-		tx.undo = append(tx.undo, func() error { return unix.Unlinkat(parent, name, unix.AT_REMOVEDIR) })
-	}
-	return err
-}
-
-// remove sets an entry aside, and deletes it only when all else has succeeded.
-func (tx *transaction) remove(folder int, name string) error {
-	aside := ".patch-" + rand.Text()
-	if err := unix.Renameat(folder, name, folder, aside); err != nil {
-		return err
-	}
-	tx.undo = append(tx.undo, func() error { return unix.Renameat(folder, aside, folder, name) })
-	tx.finish = append(tx.finish, func() error { return unix.Unlinkat(folder, aside, 0) })
+	go s.old.Close()
 	return nil
 }
 
-func (tx *transaction) create(folder int, name string, v version) error {
-	file, err := openFile(folder, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, v.mode&0o777)
+// check makes sure that the entry is as it was, and that a file which is edited may be written.
+func (tx *transaction) check(s *swap) error {
+	if !s.before.exists() || s.before.isLink() || !s.before.sameAttributes(s.after) {
+		current, err := readVersion(s.path)
+		if err == nil && current != s.before {
+			err = errChanged
+		}
+		return err
+	}
+	folder, err := openFolder(filepath.Dir(s.path), nil)
 	if err != nil {
 		return err
 	}
-	tx.undo = append(tx.undo, func() error { return unix.Unlinkat(folder, name, 0) })
-	if _, err = file.WriteString(v.content); err == nil && !v.fresh {
-		mode := v.mode &^ unix.S_IFMT
-		if file.Chown(int(v.uid), int(v.gid)) != nil { // only root can give a file away
-			_ = file.Chown(-1, int(v.gid))
-			mode &= 0o777
-		}
-		err = unix.Fchmod(int(file.Fd()), mode)
+	defer unix.Close(folder)
+	s.old, err = openFile(folder, s.name(), unix.O_RDWR, 0)
+	if errors.Is(err, unix.ELOOP) || errors.Is(err, unix.ENOENT) {
+		return errChanged
+	} else if err != nil {
+		return err
 	}
-	return errors.Join(err, file.Close())
+	tx.release = append(tx.release, s.closeOld)
+	var stat unix.Stat_t
+	if err := unix.Fstat(int(s.old.Fd()), &stat); err != nil {
+		return err
+	}
+	if !attributes(&stat).sameAttributes(s.before) || !holds(s.old, s.before.content) {
+		return errChanged
+	}
+	// A write would reach the file's other names, or clear its set-id bits.
+	s.rewritable = stat.Nlink == 1 && s.before.mode&(unix.S_ISUID|unix.S_ISGID) == 0
+	return nil
+}
+
+// stage drafts the new file. It leaves one to be rewritten in place if its folder takes no new
+// file, or if a new one could not have its owner and attributes.
+func (tx *transaction) stage(s *swap) (err error) {
+	if s.before == s.after || s.rewritable && tx.pinned != nil && tx.pinned(s.path) {
+		return nil
+	}
+	if s.folder, err = tx.hold(openFolder(filepath.Dir(s.path), tx.makeFolder)); err != nil || !s.after.exists() {
+		return err
+	}
+	draft, faithful, err := writeDraft(s.folder, s.after, s.old)
+	if s.rewritable && (errors.Is(err, os.ErrPermission) || errors.Is(err, unix.EROFS)) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	discard := func() error { return discardDraft(s.folder, draft) }
+	if s.rewritable && !faithful {
+		return discard()
+	}
+	s.draft, tx.undo = draft, append(tx.undo, discard)
+	return nil
+}
+
+func (tx *transaction) publish(s *swap) error {
+	switch {
+	case s.before == s.after:
+		return nil
+	case !s.after.exists():
+		return tx.remove(s.folder, s.name())
+	case s.draft == "":
+		return tx.rewrite(s)
+	}
+	if s.before.isLink() {
+		if err := tx.remove(s.folder, s.name()); err != nil {
+			return err
+		}
+	}
+	err := unix.Renameat(s.folder, s.draft, s.folder, s.name())
+	switch {
+	case err == nil:
+		tx.undo = append(tx.undo, s.restore)
+	case s.rewritable && errors.Is(err, unix.EBUSY): // it is a mount point, as in a container
+		err, s.draft = errors.Join(discardDraft(s.folder, s.draft), tx.rewrite(s)), ""
+	}
+	return err
+}
+
+func (tx *transaction) rewrite(s *swap) error {
+	tx.undo = append(tx.undo, func() error { return files.Overwrite(s.old, []byte(s.before.content)) })
+	return files.Overwrite(s.old, []byte(s.after.content))
+}
+
+// restore takes back the rename of a draft.
+func (s *swap) restore() error {
+	if !s.before.exists() || s.before.isLink() {
+		return unix.Unlinkat(s.folder, s.name(), 0)
+	}
+	draft, _, err := writeDraft(s.folder, s.before, s.old)
+	if err != nil {
+		return err
+	}
+	return unix.Renameat(s.folder, draft, s.folder, s.name())
 }

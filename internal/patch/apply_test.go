@@ -11,13 +11,59 @@ import (
 )
 
 func TestAFailedWriteUndoesTheOthers(t *testing.T) {
-	before := files{"edit": "a\nb\n", "drop": "x\n", "move": "y\n"}
+	before := tree{"edit": "a\nb\n", "drop": "x\n", "move": "y\n"}
 	dir := folderWith(t, before)
 	edit := prepared(t, dir, "*** Update File: edit", "-b", "+longer", "*** Delete File: drop", "*** Update File: move", "*** Move to: new/moved",
 		"*** Add File: clash", "+file", "*** Add File: clash/below", "+x")
-	require.ErrorContains(t, edit.Apply(), "nothing was changed")
+	require.ErrorContains(t, edit.Apply(nil), "nothing was changed")
 	assert.Equal(t, before, contentsOf(t, dir))
 	assert.NoDirExists(t, dir+"/new")
+}
+
+func TestAFailedRenameUndoesTheOthers(t *testing.T) {
+	dir := folderWith(t, tree{"edit": "a\n", "pinned": "a\n", "drop": "x\n"})
+	require.NoError(t, os.Symlink("drop", dir+"/link"))
+	edit := prepared(t, dir, "*** Update File: edit", "-a", "+b", "*** Update File: pinned", "-a", "+longer", "*** Delete File: link",
+		"*** Add File: link", "+x", "*** Add File: clash", "+file", "*** Add File: clash/below", "+x")
+	require.ErrorContains(t, edit.Apply(func(path string) bool { return path == dir+"/pinned" }), "nothing was changed")
+	assert.Equal(t, tree{"edit": "a\n", "pinned": "a\n", "drop": "x\n"}, contentsOf(t, dir))
+	target, err := os.Readlink(dir + "/link")
+	require.NoError(t, err)
+	assert.Equal(t, "drop", target)
+}
+
+// A file that is never written to cannot be torn by a crash.
+func TestAFileIsReplacedWholeUnlessItMustKeepItsPlace(t *testing.T) {
+	dir := folderWith(t, tree{"plain": "a\n", "pinned": "a\n", "closed/file": "a\n"})
+	require.NoError(t, os.Chmod(dir+"/closed", 0o555))
+	t.Cleanup(func() { assert.NoError(t, os.Chmod(dir+"/closed", 0o755)) })
+	want := tree{"plain": "a\n", "pinned": "b\n", "closed/file": "b\n"}
+	if unix.Access(dir+"/closed", unix.W_OK) == nil {
+		want["closed/file"] = "a\n" // no folder is closed to root
+	}
+	opened, lines := map[string]*os.File{}, []string(nil)
+	for name := range want {
+		file, err := os.Open(dir + "/" + name)
+		require.NoError(t, err)
+		defer file.Close()
+		opened[name], lines = file, append(lines, "*** Update File: "+name, "-a", "+b")
+	}
+	require.NoError(t, prepared(t, dir, lines...).Apply(func(path string) bool { return path == dir+"/pinned" }))
+	assert.Equal(t, tree{"plain": "b\n", "pinned": "b\n", "closed/file": "b\n"}, contentsOf(t, dir))
+	for name, file := range opened {
+		assert.True(t, holds(file, want[name]), name)
+	}
+}
+
+func TestExtendedAttributesAreKept(t *testing.T) {
+	dir := folderWith(t, tree{"file": "a\n"})
+	if err := unix.Setxattr(dir+"/file", "user.note", []byte("kept"), 0); err != nil {
+		t.Skip("this file system has no extended attributes:", err)
+	}
+	applied(t, dir, "*** Update File: file", "-a", "+b")
+	value, err := sized(func(buffer []byte) (int, error) { return unix.Getxattr(dir+"/file", "user.note", buffer) })
+	require.NoError(t, err)
+	assert.Equal(t, "kept", value)
 }
 
 func TestChangesSincePrepareAreRefused(t *testing.T) {
@@ -40,26 +86,26 @@ func TestChangesSincePrepareAreRefused(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			dir, outside := folderWith(t, files{"sub/f": "a\nb\n"}), folderWith(t, files{"f": "a\nb\n"})
+			dir, outside := folderWith(t, tree{"sub/f": "a\nb\n"}), folderWith(t, tree{"f": "a\nb\n"})
 			edit := prepared(t, dir, "*** Add File: new", "+x", "*** Update File: sub/f", "-a", "+A")
 			require.NoError(t, meddle(dir, outside))
 			meddled := contentsOf(t, dir)
-			require.ErrorIs(t, edit.Apply(), errChanged)
+			require.ErrorIs(t, edit.Apply(nil), errChanged)
 			assert.Equal(t, meddled, contentsOf(t, dir))
-			assert.Equal(t, files{"f": "a\nb\n"}, contentsOf(t, outside))
+			assert.Equal(t, tree{"f": "a\nb\n"}, contentsOf(t, outside))
 		})
 	}
 }
 
 func TestFoldersAreOpenedWithoutFollowingLinks(t *testing.T) {
-	dir := folderWith(t, files{"real/sub/f": ""})
+	dir := folderWith(t, tree{"real/sub/f": ""})
 	require.NoError(t, os.Symlink("real", dir+"/link"))
 	_, err := openFolder(dir+"/link/sub", nil)
 	assert.Error(t, err)
 }
 
 func TestLinks(t *testing.T) {
-	dir, outside := folderWith(t, nil), folderWith(t, files{"soft": "a\n", "hard": "a\n", "kept": "a\n"})
+	dir, outside := folderWith(t, nil), folderWith(t, tree{"soft": "a\n", "hard": "a\n", "kept": "a\n"})
 	for link, target := range map[string]string{"soft": "/soft", "dropped": "/kept", "folder": "", "dangling": "/made"} {
 		require.NoError(t, os.Symlink(outside+target, dir+"/"+link))
 	}
@@ -69,8 +115,8 @@ func TestLinks(t *testing.T) {
 
 	assert.Subset(t, edit.Paths(), []string{dir, dir + "/soft", outside + "/soft", outside + "/new", outside + "/made"})
 	assert.NotContains(t, edit.Paths(), outside+"/kept")
-	assert.Equal(t, files{"soft": "b\n", "hard": "a\n", "kept": "a\n", "new": "b\n", "made": "b\n"}, contentsOf(t, outside))
-	assert.Equal(t, files{"hard": "b\n"}, contentsOf(t, dir))
+	assert.Equal(t, tree{"soft": "b\n", "hard": "a\n", "kept": "a\n", "new": "b\n", "made": "b\n"}, contentsOf(t, outside))
+	assert.Equal(t, tree{"hard": "b\n"}, contentsOf(t, dir))
 	assert.NoFileExists(t, dir+"/dropped")
 
 	require.NoError(t, os.Symlink("loop", dir+"/loop"))
@@ -79,7 +125,7 @@ func TestLinks(t *testing.T) {
 }
 
 func TestOwnerAndModeAreKept(t *testing.T) {
-	dir := folderWith(t, files{"edit": "a\n", "move": "a\n"})
+	dir := folderWith(t, tree{"edit": "a\n", "move": "a\n"})
 	owner := os.Getuid()
 	if os.Chown(dir+"/edit", 4321, -1) == nil && os.Chown(dir+"/move", 4321, -1) == nil {
 		owner = 4321
@@ -95,7 +141,7 @@ func TestOwnerAndModeAreKept(t *testing.T) {
 }
 
 func TestUnreadableAndHugeFilesAreRefused(t *testing.T) {
-	dir := folderWith(t, files{"secret": "token\n", "huge": ""})
+	dir := folderWith(t, tree{"secret": "token\n", "huge": ""})
 	require.NoError(t, os.Symlink("secret", dir+"/link"))
 	require.NoError(t, os.Truncate(dir+"/huge", maxFileSize+1))
 	for lines, want := range map[string]string{

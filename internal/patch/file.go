@@ -110,14 +110,3 @@ func holds(file *os.File, content string) bool {
 		}
 	}
 }
-
-// overwrite makes a file hold content, given that it already does up to an offset.
-func overwrite(file *os.File, content string, from int) error {
-	if _, err := file.Seek(int64(from), io.SeekStart); err != nil {
-		return err
-	}
-	if _, err := file.WriteString(content[from:]); err != nil {
-		return err
-	}
-	return file.Truncate(int64(len(content)))
-}

@@ -24,13 +24,13 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-type files = map[string]string
+type tree = map[string]string
 
 func envelope(lines ...string) string {
 	return beginMarker + "\n" + strings.Join(lines, "\n") + "\n" + endMarker + "\n"
 }
 
-func folderWith(t testing.TB, contents files) string {
+func folderWith(t testing.TB, contents tree) string {
 	dir := permission.Resolve(t.TempDir())
 	for name, content := range contents {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
@@ -39,8 +39,8 @@ func folderWith(t testing.TB, contents files) string {
 	return dir
 }
 
-func contentsOf(t testing.TB, dir string) files {
-	found := files{}
+func contentsOf(t testing.TB, dir string) tree {
+	found := tree{}
 	require.NoError(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
@@ -68,7 +68,7 @@ func prepared(t require.TestingT, dir string, lines ...string) *Edit {
 
 func applied(t require.TestingT, dir string, lines ...string) *Edit {
 	edit := prepared(t, dir, lines...)
-	require.NoError(t, edit.Apply())
+	require.NoError(t, edit.Apply(nil))
 	return edit
 }
 
@@ -97,15 +97,15 @@ func TestHunks(t *testing.T) {
 		"marker as context":   {"*** End Patch\nb\n", "@@| *** End Patch|-b|+B", "*** End Patch\nB\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			dir := folderWith(t, files{"f": c.before})
+			dir := folderWith(t, tree{"f": c.before})
 			applied(t, dir, append([]string{"*** Update File: f"}, strings.Split(c.hunks, "|")...)...)
-			assert.Equal(t, files{"f": c.after}, contentsOf(t, dir))
+			assert.Equal(t, tree{"f": c.after}, contentsOf(t, dir))
 		})
 	}
 }
 
 func TestErrorsNameTheCause(t *testing.T) {
-	dir := folderWith(t, files{"f": "a\nb\nc\n", "sub/g": ""})
+	dir := folderWith(t, tree{"f": "a\nb\nc\n", "sub/g": ""})
 	for lines, want := range map[string]string{
 		"":                                      "names no file",
 		"*** Frobnicate: f":                     "line 2 of the patch",
@@ -133,12 +133,12 @@ func TestErrorsNameTheCause(t *testing.T) {
 }
 
 func TestEveryKindOfChange(t *testing.T) {
-	dir := folderWith(t, files{"edit": "one\ntwo\n", "move": "one\ntwo\n", "drop": "gone\n"})
+	dir := folderWith(t, tree{"edit": "one\ntwo\n", "move": "one\ntwo\n", "drop": "gone\n"})
 	require.NoError(t, os.Chmod(dir+"/move", 0o751))
 	edit := applied(t, dir, "*** Add File: deep/er/made", "+new", "", "+end", "", "*** Update File: edit", "@@", " one", "-two", "+2",
 		"*** Update File: move", "*** Move to: moved", "*** Delete File: drop", "*** Update File: edit", "-one", "+1")
 
-	assert.Equal(t, files{"deep/er/made": "new\n\nend\n", "edit": "1\n2\n", "moved": "one\ntwo\n"}, contentsOf(t, dir))
+	assert.Equal(t, tree{"deep/er/made": "new\n\nend\n", "edit": "1\n2\n", "moved": "one\ntwo\n"}, contentsOf(t, dir))
 	info, err := os.Stat(dir + "/moved")
 	require.NoError(t, err)
 	assert.EqualValues(t, 0o751, info.Mode())
@@ -163,7 +163,7 @@ func TestPatchAsSavedOnWindows(t *testing.T) {
 }
 
 func TestTheDescriptionsExampleApplies(t *testing.T) {
-	dir := folderWith(t, files{"old.txt": "", "src/app.py": "def greet():\n    name = read_name()\n    print(\"Hi\")\n"})
+	dir := folderWith(t, tree{"old.txt": "", "src/app.py": "def greet():\n    name = read_name()\n    print(\"Hi\")\n"})
 	applied(t, dir, Description[strings.Index(Description, addMarker):strings.Index(Description, endMarker)])
 	assert.Contains(t, contentsOf(t, dir)["src/main.py"], "Hello")
 }
@@ -193,7 +193,7 @@ func TestFromCommand(t *testing.T) {
 }
 
 func TestTrackerGivesTheNetChange(t *testing.T) {
-	dir := folderWith(t, files{"f": "first\n", "same": "a\n", "bin": "\x00"})
+	dir := folderWith(t, tree{"f": "first\n", "same": "a\n", "bin": "\x00"})
 	var tracker Tracker
 	assert.Empty(t, tracker.Diff(dir))
 	tracker.Record(applied(t, dir, "*** Update File: f", "-first", "+second", "*** Add File: brief", "+x", "*** Update File: same", "-a", "+b"))
@@ -305,7 +305,7 @@ func BenchmarkOneLineWithTurnDiff(b *testing.B) {
 			for i := range lines {
 				lines[i] = fmt.Sprint(i, " some words that make up a line of usual length")
 			}
-			dir := folderWith(b, files{"f": strings.Join(lines, "\n") + "\n"})
+			dir := folderWith(b, tree{"f": strings.Join(lines, "\n") + "\n"})
 			var tracker *Tracker
 			for i := 0; b.Loop(); i++ {
 				if i%3 == 0 {
