@@ -40,7 +40,7 @@ func (m *Manager) Advance(id string) {
 	if err != nil {
 		t.warn("The thread could not go on by itself: " + err.Error())
 	} else if turn != nil {
-		turn.Launch()
+		go turn.Run()
 	}
 }
 

@@ -51,5 +51,5 @@ func (t *Thread) Shell(script string, timeout time.Duration) (launch func(), err
 	if err != nil {
 		return nil, err
 	}
-	return turn.Launch, nil
+	return func() { go turn.Run() }, nil
 }

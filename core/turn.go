@@ -43,7 +43,7 @@ const (
 	ended
 )
 
-// Turn is a turn that has been stored. Whoever gets one must call Launch.
+// Turn is a turn that has been stored. Whoever gets one must call Run.
 type Turn struct {
 	thread    *Thread
 	id        string
@@ -98,12 +98,12 @@ func (turn *Turn) Info() item.Turn {
 	return item.Turn{ID: turn.id, Status: item.TurnInProgress, StartedAt: turn.startedAt}
 }
 
-// Launch sets the turn going. It is apart from the call that made the turn so that the caller can
+// Run runs the turn to its end. It is apart from the call that made the turn so that the caller can
 // answer its request before the first event. For a turn that was only steered it does nothing.
-func (turn *Turn) Launch() {
+func (turn *Turn) Run() {
 	if work := turn.work; work != nil {
 		turn.work = nil
-		go turn.run(work)
+		turn.run(work)
 	}
 }
 
@@ -228,9 +228,11 @@ func (turn *Turn) wrapUp(err error) item.Turn {
 	turn.cancel(errInterrupted)
 	t.pipeline.Grants.EndTurn()
 	// Input that was acknowledged is kept, though the model never got to it.
-	brief, cancel := context.WithTimeout(context.Background(), leftoverPatience)
-	defer cancel()
-	turn.receive(brief)
+	if len(turn.inbox) > 0 { // an ending turn takes no more, so this needs no lock
+		brief, cancel := context.WithTimeout(context.Background(), leftoverPatience)
+		defer cancel()
+		turn.receive(brief)
+	}
 
 	result := turn.Info()
 	switch {

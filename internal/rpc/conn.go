@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"reflect"
 	"slices"
 	"strconv"
 	"sync"
@@ -64,7 +65,8 @@ type Conn struct {
 	done   chan struct{}
 
 	// jsonrpc2 passes the stream opaque messages, so these carry the real ones past it. The read
-	// loop owns the first; jsonrpc2's send lock guards the next two.
+	// loop owns the first two; jsonrpc2's send lock guards the next two.
+	skeleton         reflect.Value
 	incoming         envelope
 	outgoingRequest  *jsonrpc2.Request
 	outgoingResponse *jsonrpc2.Response
@@ -176,7 +178,10 @@ func (c *Conn) Call(id int64, method string, params any) (wait func(context.Cont
 // Pass waits until the requests that the lane holds now have been served, or ctx ends.
 func (c *Conn) Pass(ctx context.Context, lane string) {
 	passed := make(chan struct{})
-	c.lanes.add(lane, 0, func(func()) { close(passed) })
+	c.lanes.add(lane, job{run: func(func()) func() {
+		close(passed)
+		return nil
+	}})
 	select {
 	case <-passed:
 	case <-ctx.Done():

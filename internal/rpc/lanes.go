@@ -15,12 +15,16 @@ type lanes struct {
 	waiting  map[string][]job
 	jobs     int
 	bytes    int
+	// spare wakes the one worker that has stayed: a new one would have to grow its stack again.
+	spare   chan string
+	drained bool
 }
 
 type job struct {
 	size int
-	// run may call release to let the lane go on without it.
-	run func(release func())
+	// run may call release to let the lane go on without it. What it returns, if anything, is run
+	// outside the lane, and nothing waits for it.
+	run func(release func()) (sequel func())
 }
 
 func newLanes() *lanes {
@@ -29,39 +33,74 @@ func newLanes() *lanes {
 	return l
 }
 
-func (l *lanes) add(key string, size int, run func(release func())) {
+func (l *lanes) add(key string, next job) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for l.jobs >= maxUnanswered || l.bytes >= maxUnansweredBytes {
 		l.finished.Wait()
 	}
 	l.jobs++
-	l.bytes += size
+	l.bytes += next.size
 	queue, running := l.waiting[key]
-	l.waiting[key] = append(queue, job{size, run})
+	l.waiting[key] = append(queue, next)
 	if !running {
+		l.staff(key)
+	}
+}
+
+// staff finds a worker for a lane, or closes it if it is empty. The caller holds the mutex.
+func (l *lanes) staff(key string) {
+	switch {
+	case len(l.waiting[key]) == 0:
+		delete(l.waiting, key)
+	case l.spare != nil:
+		l.spare <- key
+		l.spare = nil
+	default:
 		go l.work(key)
 	}
 }
 
 func (l *lanes) work(key string) {
-	for released := false; !released; {
-		next, ok := l.take(key)
-		if !ok {
-			return
+	wake := make(chan string, 1)
+	for wanted := true; wanted; key, wanted = <-wake {
+		for l.serveNext(key) {
 		}
-		next.run(func() {
-			if !released {
-				released = true
-				go l.work(key)
-			}
-		})
 		l.mu.Lock()
-		l.jobs--
-		l.bytes -= next.size
-		l.finished.Broadcast()
+		if l.spare == nil && !l.drained {
+			l.spare = wake
+		} else {
+			close(wake)
+		}
 		l.mu.Unlock()
 	}
+}
+
+// serveNext reports whether the lane is still this worker's.
+func (l *lanes) serveNext(key string) (held bool) {
+	next, held := l.take(key)
+	if !held {
+		return false
+	}
+	release := func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if held {
+			held = false
+			l.staff(key)
+		}
+	}
+	sequel := next.run(release)
+	l.mu.Lock()
+	l.jobs--
+	l.bytes -= next.size
+	l.finished.Broadcast()
+	l.mu.Unlock()
+	if sequel != nil {
+		release()
+		sequel()
+	}
+	return held
 }
 
 func (l *lanes) take(key string) (job, bool) {
@@ -83,5 +122,9 @@ func (l *lanes) drain() {
 	defer l.mu.Unlock()
 	for l.jobs > 0 {
 		l.finished.Wait()
+	}
+	if l.drained = true; l.spare != nil {
+		close(l.spare)
+		l.spare = nil
 	}
 }

@@ -45,6 +45,7 @@ type Request struct {
 	id      jsonrpc2.ID
 	conn    *Conn
 	release func()
+	sequel  func()
 }
 
 // ID is the request's id as the peer wrote it.
@@ -55,7 +56,7 @@ func (r *Request) Context() context.Context { return r.conn.ctx }
 
 // Enqueue runs serve after the earlier requests of the same lane. Lanes run side by side.
 func (r *Request) Enqueue(lane string, serve func()) {
-	r.conn.lanes.add(lane, len(r.Params), func(release func()) {
+	r.conn.lanes.add(lane, job{len(r.Params), func(release func()) func() {
 		r.release = release
 		// A peer that is one of several waits before its request is begun, and not in Reply: others may
 		// depend on what follows the reply.
@@ -63,8 +64,13 @@ func (r *Request) Enqueue(lane string, serve func()) {
 			r.conn.outbox.waitForRoom()
 		}
 		serve()
-	})
+		return r.sequel
+	}})
 }
+
+// Then gives the goroutine of an enqueued request more to do once it has been served. Neither the
+// lane nor the connection waits for that.
+func (r *Request) Then(sequel func()) { r.sequel = sequel }
 
 // Detach lets the lane go on to its next request while this one is still being served.
 func (r *Request) Detach() { r.release() }

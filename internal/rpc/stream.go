@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"reflect"
+	"runtime"
 	"strconv"
 
 	"github.com/sourcegraph/jsonrpc2"
@@ -21,6 +23,9 @@ type objectStream struct{ c *Conn }
 func (s objectStream) ReadObject(target any) error {
 	c := s.c
 	<-c.ready
+	if c.lines.reader.Buffered() == 0 {
+		runtime.Gosched() // the last message's worker goes first, and need not wait for another thread to wake
+	}
 	for {
 		line, err := c.lines.next()
 		if err != nil && !errors.Is(err, errTooLong) {
@@ -42,11 +47,21 @@ func (s objectStream) ReadObject(target any) error {
 				return target.(json.Unmarshaler).UnmarshalJSON(skeleton)
 			}
 		case message.hasID:
-			return target.(json.Unmarshaler).UnmarshalJSON([]byte(`{"id":0,"method":""}`))
+			return c.requestSkeleton(reflect.ValueOf(target))
 		default:
 			c.handler.Receive(&Request{Method: message.method, Params: message.params, Notification: true, conn: c})
 		}
 	}
+}
+
+// requestSkeleton decodes only the first, since jsonrpc2 keeps no request beyond its dispatch.
+func (c *Conn) requestSkeleton(target reflect.Value) error {
+	if c.skeleton.IsValid() {
+		target.Elem().Set(c.skeleton)
+		return nil
+	}
+	c.skeleton = target.Elem()
+	return target.Interface().(json.Unmarshaler).UnmarshalJSON([]byte(`{"id":0,"method":""}`))
 }
 
 // refuse answers a line that is past a limit, under its id if that can be found at its start.
