@@ -8,6 +8,7 @@ import (
 
 	"github.com/appserver/appserver/core/event"
 	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/internal/model"
 )
 
 // tag marks a message that the server wrote, so that it is never taken for the user's own words.
@@ -70,6 +71,7 @@ type conversation struct {
 	counted int
 	// aside marks a history that is not the thread's, and is not stored.
 	aside bool
+	memo  model.Memo
 }
 
 func (t *Thread) loadHistory() error {

@@ -126,7 +126,7 @@ func (turn *Turn) step(history *conversation, task string) (called bool, err err
 	if err != nil {
 		return false, err
 	}
-	request.Tools, request.OutputSchema = turn.kit.Offer(turn.ctx, regime), turn.outputSchema
+	request.Tools, request.OutputSchema, request.Memo = turn.kit.Offer(turn.ctx, regime), turn.outputSchema, &history.memo
 	if task != "" {
 		request.Instructions, request.Subagent = task, string(turn.kind)
 		request.Model = cmp.Or(regime.Config.ReviewModel, request.Model)

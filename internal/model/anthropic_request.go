@@ -66,7 +66,7 @@ type imageSource struct {
 	Data      string `json:"data,omitzero"`
 }
 
-func encodeAnthropic(x *exchange) (body, error) {
+func encodeAnthropic(x *exchange) ([]byte, error) {
 	request := anthropicRequest{Model: x.Model, MaxTokens: cmp.Or(x.client.options.Provider.MaxOutputTokens, defaultAnthropicOutput), Stream: true}
 	request.think(x.Effort, x.Summary)
 	if !jsonx.IsNull(x.OutputSchema) {
@@ -95,7 +95,7 @@ func encodeAnthropic(x *exchange) (body, error) {
 			marks--
 		}
 	}
-	return whole(jsonx.Append(make([]byte, 0, x.sizeHint(x.History)), &request))
+	return jsonx.Append(make([]byte, 0, x.sizeHint()), &request)
 }
 
 // think asks for adaptive thinking where the model has it, and elsewhere for a budget if an effort is set.

@@ -79,7 +79,7 @@ type chatImage struct {
 	Detail string `json:"detail,omitzero"`
 }
 
-func encodeChat(x *exchange) (body, error) {
+func encodeChat(x *exchange) ([]byte, error) {
 	request := chatRequest{Model: x.Model, ReasoningEffort: x.Effort, Verbosity: x.Verbosity, ServiceTier: x.serviceTier(), Stream: true}
 	request.StreamOptions.IncludeUsage = true
 	// OpenAI's newer models take only the newer name, and many other servers only the older.
@@ -111,7 +111,7 @@ func encodeChat(x *exchange) (body, error) {
 			request.Messages = appendChatUser(request.Messages, p)
 		}
 	}
-	return whole(jsonx.Append(make([]byte, 0, x.sizeHint(x.History)), &request))
+	return jsonx.Append(make([]byte, 0, x.sizeHint()), &request)
 }
 
 func chatAssistant(p passage) chatMessage {

@@ -60,7 +60,7 @@ func (c *Client) origin() string {
 // dialect is one wire API.
 type dialect struct {
 	path    string
-	encode  func(*exchange) (body, error)
+	encode  func(*exchange) ([]byte, error)
 	decoder func(*answer) decoder
 }
 
@@ -89,6 +89,8 @@ type exchange struct {
 	tools  toolset
 	ids    idSet
 	emit   func(Event)
+	// encoded is for the memo, where the API has one.
+	encoded *encoding
 }
 
 // Stream gets one response, retrying as the provider's settings allow. It calls emit on the
@@ -98,6 +100,7 @@ func (c *Client) Stream(ctx context.Context, request *Request, emit func(Event))
 	response, err := x.run(ctx)
 	switch {
 	case err == nil:
+		request.Memo.keep(x.encoded)
 		return response, nil
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
@@ -127,6 +130,7 @@ func (x *exchange) run(ctx context.Context) (*Response, error) {
 			return &reply.Response, nil
 		}
 		failed := asFailure(err)
+		x.encoded = nil
 		var wait time.Duration
 		switch {
 		case ctx.Err() != nil:

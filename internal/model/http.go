@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -37,7 +38,7 @@ func stayAtProvider(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-func (c *Client) newRequest(ctx context.Context, method, path string, body body) (*http.Request, error) {
+func (c *Client) newRequest(ctx context.Context, method, path string, body []byte) (*http.Request, error) {
 	provider := &c.options.Provider
 	base, err := url.Parse(provider.BaseURL)
 	if err != nil || base.Host == "" || (base.Scheme != "http" && base.Scheme != "https") {
@@ -48,13 +49,12 @@ func (c *Client) newRequest(ctx context.Context, method, path string, body body)
 		query.Set(name, value)
 	}
 	target.RawQuery = query.Encode()
-	request, err := http.NewRequestWithContext(ctx, method, target.String(), nil)
+	request, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("User-Agent", cmp.Or(c.options.UserAgent, "appserver"))
 	if body != nil {
-		body.attachTo(request)
 		request.Header.Set("Content-Type", "application/json")
 		request.Header.Set("Accept", "text/event-stream")
 	}
@@ -70,7 +70,7 @@ func (c *Client) idleTimeout() time.Duration {
 }
 
 // attempt sends the request once and feeds the stream to the decoder.
-func (x *exchange) attempt(ctx context.Context, path string, body body, events decoder) error {
+func (x *exchange) attempt(ctx context.Context, path string, body []byte, events decoder) error {
 	// The request may outlive ctx by a moment, to leave its connection fit for the next one.
 	requestCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, cancel)()

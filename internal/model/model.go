@@ -24,6 +24,8 @@ type Request struct {
 	CacheKey string
 	// Subagent names a request made beside the conversation: "guardian", "review" or "compact".
 	Subagent string
+	// Memo, if set, is shared by the requests of one history.
+	Memo *Memo
 }
 
 // Tool is something that the model may call. One with a Grammar (Lark) takes free text; any other

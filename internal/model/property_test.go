@@ -69,7 +69,7 @@ func TestAnyHistoryBecomesAWellFormedDialogue(t *testing.T) {
 		x, dialect := offline(rapid.SampledFrom(wires).Draw(t, "wire"), request, nil)
 		body, err := dialect.encode(x)
 		require.NoError(t, err)
-		require.True(t, jsonx.Raw(body.join()).IsValid())
+		require.True(t, jsonx.Raw(body).IsValid())
 		var unanswered []*answeredCall
 		passages := x.dialogue().passages
 		require.Equal(t, 1, len(passages)%2, "the user speaks last")
@@ -84,6 +84,28 @@ func TestAnyHistoryBecomesAWellFormedDialogue(t *testing.T) {
 				}
 			}
 		}
+	})
+}
+
+func TestAMemoChangesNoRequest(t *testing.T) {
+	pool := []item.Entry{asked("a")[0], asked("b")[0], entry(t, `{"type":"other"}`), entry(t, `{"type":"function_call","call_id":"c","name":"f"}`)}
+	rapid.Check(t, func(t *rapid.T) {
+		request, memo := Request{}, &Memo{}
+		encode := func(request Request, memo *Memo) string {
+			request.Memo = memo
+			x, dialect := offline(wires[0], &request, nil)
+			body, err := dialect.encode(x)
+			require.NoError(t, err)
+			memo.keep(x.encoded)
+			return string(body)
+		}
+		t.Repeat(map[string]func(*rapid.T){
+			"add":     func(t *rapid.T) { request.History = append(request.History, rapid.SampledFrom(pool).Draw(t, "entry")) },
+			"replace": func(t *rapid.T) { request.History = rapid.SliceOf(rapid.SampledFrom(pool)).Draw(t, "history") },
+			"tools":   func(t *rapid.T) { request.Tools = rapid.SliceOf(rapid.SampledFrom(tools)).Draw(t, "tools") },
+			"effort":  func(t *rapid.T) { request.Effort = rapid.SampledFrom([]string{"", "low"}).Draw(t, "effort") },
+			"":        func(t *rapid.T) { require.Equal(t, encode(request, nil), encode(request, memo)) },
+		})
 	})
 }
 
@@ -104,7 +126,7 @@ func FuzzStream(f *testing.F) {
 		x.History = answered(nil, &reply.Response)
 		body, err := dialect.encode(x)
 		require.NoError(t, err)
-		require.True(t, jsonx.Raw(body.join()).IsValid())
+		require.True(t, jsonx.Raw(body).IsValid())
 	})
 }
 

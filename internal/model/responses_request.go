@@ -65,7 +65,30 @@ func (x *exchange) serviceTier() string {
 	return x.ServiceTier
 }
 
-func encodeResponses(x *exchange) (body, error) {
+func encodeResponses(x *exchange) ([]byte, error) {
+	on := basis{x.responsesHead(), x.client.origin(), x.client.options.Provider.FlatTools}
+	e := x.Memo.take(&on, x.History)
+	if e == nil {
+		head, err := jsonx.Append(make([]byte, 0, x.sizeHint()), &on.head)
+		if err != nil {
+			return nil, err
+		}
+		e = &encoding{basis: on, data: append(head[:len(head)-1], `,"input":[`...)}
+	}
+	for i := len(e.history); i < len(x.History); i++ {
+		if members := x.membersOf(&x.History[i]); members != nil {
+			if e.data[len(e.data)-1] != '[' {
+				e.data = append(e.data, ',')
+			}
+			e.data = append(append(append(e.data, '{'), members...), '}')
+		}
+	}
+	const end = "]}"
+	e.history, e.data, x.encoded = x.History, slices.Grow(e.data, len(end)), e
+	return append(e.data, end...), nil
+}
+
+func (x *exchange) responsesHead() responsesRequest {
 	provider, known := &x.client.options.Provider, x.client.describe(x.Model)
 	request := responsesRequest{
 		Model: x.Model, Instructions: x.Instructions, Stream: true, MaxOutputTokens: provider.MaxOutputTokens,
@@ -87,33 +110,22 @@ func encodeResponses(x *exchange) (body, error) {
 	if request.Text.Verbosity = x.Verbosity; !jsonx.IsNull(x.OutputSchema) {
 		request.Text.Format = &outputFormat{Type: "json_schema", Name: "output", Strict: x.strictOutput(), Schema: x.OutputSchema}
 	}
-	head, err := jsonx.Append(make([]byte, 0, x.sizeHint(nil)), &request)
-	if err != nil {
-		return nil, err
-	}
-	pieces := append(make(body, 0, 2*len(x.History)+2), append(head[:len(head)-1], `,"input":[`...))
-	opening, between, closing := []byte("{"), []byte("},{"), "]}"
-	for i := range x.History {
-		if members := x.membersOf(&x.History[i]); members != nil {
-			pieces, opening, closing = append(pieces, opening, members), between, "}]}"
-		}
-	}
-	return append(pieces, []byte(closing)), nil
+	return request
 }
 
 // strictOutput holds for a client's schema. Our own may have optional members, which strict mode refuses.
 func (x *exchange) strictOutput() bool { return x.Subagent == "" }
 
-// sizeHint is a little more than the size of a request with this history, so that it is allocated once.
-func (x *exchange) sizeHint(history []item.Entry) int {
+// sizeHint is a little more than the size of the request, so that it is allocated once.
+func (x *exchange) sizeHint() int {
 	size := 1024 + len(x.Instructions) + len(x.OutputSchema)
 	for i := range x.Tools {
 		tool := &x.Tools[i]
 		size += 256 + len(tool.Description) + len(tool.Parameters) + len(tool.Grammar)
 	}
 	size += size / 8
-	for i := range history {
-		size += len(history[i].JSON) * 5 / 4 // the encoder moves to a new buffer unless a fifth is free
+	for i := range x.History {
+		size += len(x.History[i].JSON) * 5 / 4 // the encoder moves to a new buffer unless a fifth is free
 	}
 	return size
 }
