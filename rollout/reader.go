@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"sync"
+	"sync/atomic"
 )
 
 // Reader reads one thread, whatever the mode of its files. It is safe for concurrent use and
@@ -19,6 +20,8 @@ type Reader struct {
 	size    int
 	pending []byte
 	damaged map[int]struct{}
+
+	afterTurn atomic.Pointer[markedState]
 }
 
 // Meta is what the thread was created with.

@@ -2,7 +2,7 @@ package rollout
 
 import (
 	"errors"
-	"fmt"
+	"strconv"
 
 	"github.com/appserver/appserver/core/item"
 )
@@ -29,18 +29,52 @@ type readMark struct {
 }
 
 // ReadState reports what is unread in the thread.
-func (r *Reader) ReadState() (state ReadState, err error) {
-	info := r.Info()
-	notes, err := r.store.readNotes(info.ID)
+func (r *Reader) ReadState() (ReadState, error) {
+	notes, err := r.storedNotes()
 	if err != nil {
-		return state, err
+		return ReadState{}, err
 	}
+	return r.readStateSince(notes.Read)
+}
+
+func (r *Reader) storedNotes() (notes, error) {
+	r.mu.Lock()
+	id := r.info.ID
+	r.mu.Unlock()
+	return r.store.readNotes(id)
+}
+
+func (r *Reader) readStateSince(mark *readMark) (state ReadState, err error) {
+	ours := r.Info().ours
 	err = r.read(func(t *text, o *outline) error {
-		state, _ = readState(t, o, notes.Read, info.ours)
+		state, _ = readState(t, o, mark, ours)
 		return nil
 	})
 	return state, err
 }
+
+// ReadStateAfter is ReadState for the moment when a turn has ended, and no undo can run. What is
+// unread stays so until the next mark, so most turns need not read the thread.
+func (r *Reader) ReadStateAfter(turnID string) (ReadState, error) {
+	notes, err := r.storedNotes()
+	if err != nil {
+		return ReadState{}, err
+	}
+	mark := valueOf(notes.Read)
+	if known := r.afterTurn.Load(); known != nil && known.mark == mark && known.Unread {
+		return ReadState{true, known.FirstTurn, revision(mark, turnID)}, nil
+	}
+	state, err := r.readStateSince(notes.Read)
+	r.afterTurn.Store(&markedState{state, mark})
+	return state, err
+}
+
+type markedState struct {
+	ReadState
+	mark readMark
+}
+
+func revision(mark readMark, newestTurn string) string { return strconv.Itoa(mark.Count) + "/" + newestTurn }
 
 // MarkRead marks a thread read or unread if its state is still of that revision. It returns the
 // state afterwards, also with ErrReadStateChanged.
@@ -89,6 +123,6 @@ func readState(t *text, o *outline, mark *readMark, ours bool) (state ReadState,
 		}
 	}
 	state.Unread = state.FirstTurn != "" || valueOf(mark).Unread
-	state.Revision = fmt.Sprintf("%d/%s", valueOf(mark).Count, newest.ID)
+	state.Revision = revision(valueOf(mark), newest.ID)
 	return state, newest
 }

@@ -221,6 +221,30 @@ func TestReadStateFollowsTurnsAndMarks(t *testing.T) {
 	assert.Equal(t, Git{Branch: "main"}, reread(t, log).Info().Git)
 }
 
+func TestTheReadStateAfterATurnIsTheStoredOne(t *testing.T) {
+	store := testStore(t)
+	log := opened(t, store, stored(t, store, "a").ID)
+	var state ReadState
+	mark := func(read bool) func() error {
+		return func() error {
+			_, err := store.MarkRead(log.Info().ID, read, state.Revision)
+			return err
+		}
+	}
+	before := map[rune]func() error{'d': func() error { return log.Rollback(9) }, 'f': mark(true), 'h': mark(false)}
+	for _, turn := range "bcdefghi" {
+		if change := before[turn]; change != nil {
+			require.NoError(t, change())
+		}
+		talk(log, string(turn))
+		quick, err := log.ReadStateAfter(string(turn))
+		require.NoError(t, err)
+		state, err = log.ReadState()
+		require.NoError(t, err)
+		assert.Equal(t, state, quick)
+	}
+}
+
 func TestWalkActionsSeesEachActionOnceWithItsSettings(t *testing.T) {
 	store := testStore(t)
 	id, _ := plant(t, store, time.Now(), Legacy,

@@ -31,6 +31,7 @@ func (l *Log) Rollback(turns int) error {
 }
 
 func (l *Log) undo(firstDropped func(*text, *outline) (span, error)) error {
+	l.afterTurn.Store(nil)
 	l.mu.Lock()
 	ordinal, stored := l.ordinal, l.file.exists()
 	l.mu.Unlock()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/appserver/appserver/core/event"
 	v2 "github.com/appserver/appserver/protocol/v2"
+	"github.com/appserver/appserver/rollout"
 )
 
 // Notify implements core.Audience: each event becomes one notification.
@@ -22,7 +23,7 @@ func (a *audience) Notify(turnID string, e event.Event) {
 	case event.TurnEnded:
 		notify(a, v2.TurnCompleted, &v2.TurnCompletedNotification{ThreadID: id, Turn: v2.TurnFrom(e.Turn, v2.ItemsSummary)})
 		runtime.Gosched() // the writer goes first: clients wait for the end of a turn, and not for this
-		a.server.announceReadState(id)
+		a.server.announceReadState(id, func(r *rollout.Reader) (rollout.ReadState, error) { return r.ReadStateAfter(turnID) })
 	case event.Status:
 		notify(a.server, v2.ThreadStatusChanged, &v2.ThreadStatusChangedNotification{ThreadID: id, Status: statusFrom(e)})
 	case event.Recorded:

@@ -95,12 +95,12 @@ func readStateFrom(state rollout.ReadState) v2.ThreadReadState {
 }
 
 // announceReadState tells every client how a stored thread's read state stands.
-func (s *Server) announceReadState(id string) {
+func (s *Server) announceReadState(id string, read func(*rollout.Reader) (rollout.ReadState, error)) {
 	stored, err := s.manager.Store.Read(id)
 	if err != nil || !stored.Materialized() {
 		return
 	}
-	if state, err := stored.ReadState(); err == nil {
+	if state, err := read(stored); err == nil {
 		notify(s, v2.ThreadReadStateChanged, &v2.ThreadReadStateChangedNotification{ThreadID: id, ReadState: readStateFrom(state)})
 	}
 }
@@ -117,7 +117,7 @@ func (c *call) threadReadStateUpdate(p *v2.ThreadReadStateUpdateParams) (*v2.Thr
 	} else if err != nil {
 		return nil, err
 	}
-	c.after(func() { c.announceReadState(p.ThreadID) })
+	c.after(func() { c.announceReadState(p.ThreadID, (*rollout.Reader).ReadState) })
 	return &v2.ThreadReadStateUpdateResponse{ReadState: readStateFrom(state)}, nil
 }
 
