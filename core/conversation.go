@@ -47,6 +47,10 @@ func (t tag) wrap(text string) string {
 	return fmt.Sprintf("<%s>\n%s\n</%s>", t, strings.TrimSpace(text), t)
 }
 
+func (t tag) unwrap(text string) string {
+	return strings.TrimSuffix(strings.TrimPrefix(text, "<"+string(t)+">\n"), "\n</"+string(t)+">")
+}
+
 func tagged(role item.Role, t tag, text string) item.Entry {
 	return item.TextMessage(role, t.wrap(text))
 }
@@ -104,7 +108,8 @@ func newConversation(entries []item.Entry) *conversation {
 		// Nearly all entries are ruled out without being decoded.
 		if entry.Role != item.Assistant && bytes.Contains(entry.JSON[:min(len(entry.JSON), 200)], []byte(`"text":"<`)) {
 			if parts := entry.Parts(); len(parts) == 1 && slices.Contains(standingTags, tagOf(parts[0].Text)) {
-				c.told[tagOf(parts[0].Text)] = parts[0].Text
+				t := tagOf(parts[0].Text)
+				c.told[t] = t.unwrap(parts[0].Text)
 			}
 		}
 	}
@@ -176,15 +181,15 @@ func (t *Thread) retire(c *conversation) {
 
 // tell adds guidance, unless it is what the model was last told under the tag.
 func (c *conversation) tell(turn *Turn, role item.Role, t tag, text string) {
-	if text == "" {
+	if text = strings.TrimSpace(text); text == "" {
 		if c.told[t] == "" {
 			return
 		}
 		text = "The earlier message under this tag no longer applies."
 	}
-	if text = t.wrap(text); c.told[t] != text {
+	if c.told[t] != text {
 		c.told[t] = text
-		c.add(turn, item.TextMessage(role, text))
+		c.add(turn, tagged(role, t, text))
 	}
 }
 

@@ -102,7 +102,7 @@ func (s scope) AskGuardian(ctx context.Context, request *review.Request) (allowe
 
 func (s scope) consultGuardian(ctx context.Context, request *review.Request) (guardian.Verdict, error) {
 	t, regime := s.thread, s.Regime()
-	client, err := t.manager.Model(regime.Config, regime.Settings.Provider)
+	client, err := t.manager.turnModel(regime.Config, regime.Settings.Provider)
 	if err != nil {
 		return guardian.Verdict{}, err
 	}

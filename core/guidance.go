@@ -11,7 +11,6 @@ import (
 
 	"github.com/appserver/appserver/core/instructions"
 	"github.com/appserver/appserver/core/item"
-	"github.com/appserver/appserver/core/permission"
 	"github.com/appserver/appserver/core/review"
 	"github.com/appserver/appserver/core/tool"
 )
@@ -64,10 +63,10 @@ func (turn *Turn) briefOnSettings(history *conversation, regime *review.Regime) 
 }
 
 func documents(regime *review.Regime) []instructions.Document {
-	cfg, plan := regime.Config, regime.Plan(permission.Extra{})
+	cfg := regime.Config
 	return instructions.Documents(instructions.Options{
 		Home: cfg.Home, Cwd: regime.Settings.Cwd, ProjectRoot: cfg.ProjectRoot,
-		MaxBytes: int(cfg.ProjectDocMaxBytes), FallbackNames: cfg.ProjectDocFallbackFilenames, CanRead: plan.CanRead,
+		MaxBytes: int(cfg.ProjectDocMaxBytes), FallbackNames: cfg.ProjectDocFallbackFilenames, CanRead: regime.CanRead,
 	})
 }
 
@@ -92,11 +91,11 @@ func (m *Manager) Skills(regime *review.Regime) ([]instructions.Skill, []instruc
 	m.mu.Lock()
 	roots := m.skillRoots
 	m.mu.Unlock()
-	cfg, plan := regime.Config, regime.Plan(permission.Extra{})
+	cfg := regime.Config
 	userHome, _ := os.UserHomeDir() // without one there are no skills in it
 	skills, problems := instructions.Skills(instructions.SkillOptions{
 		Home: cfg.Home, UserHome: userHome, Cwd: regime.Settings.Cwd, ProjectRoot: cfg.ProjectRoot,
-		SystemDir: m.Config.SystemDir(), ExtraRoots: roots, CanRead: plan.CanRead,
+		SystemDir: m.Config.SystemDir(), ExtraRoots: roots, CanRead: regime.CanRead,
 	})
 	for i := range skills {
 		skills[i].Enabled = cfg.SkillEnabled(skills[i].Name, skills[i].Path)

@@ -184,7 +184,7 @@ func (turn *Turn) request(regime *review.Regime, history []item.Entry) (*model.R
 
 func (turn *Turn) ask(regime *review.Regime, request *model.Request, handle func(model.Event)) (*model.Response, error) {
 	t := turn.thread
-	client, err := t.manager.Model(regime.Config, regime.Settings.Provider)
+	client, err := t.manager.turnModel(regime.Config, regime.Settings.Provider)
 	if err != nil {
 		return nil, err
 	}
@@ -229,7 +229,7 @@ func (m *Manager) contextWindow(cfg *config.Config, settings item.Settings) int6
 	if cfg.ModelContextWindow > 0 {
 		return cfg.ModelContextWindow
 	}
-	client, err := m.Model(cfg, settings.Provider)
+	client, err := m.turnModel(cfg, settings.Provider)
 	if err != nil {
 		return 0
 	}

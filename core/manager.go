@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 
@@ -69,6 +70,8 @@ type Manager struct {
 	Store    *rollout.Store
 	Launcher *sandbox.Launcher
 	regimes  *review.Regimes
+
+	lastModel atomic.Pointer[keptModel]
 
 	// slots keep the loading, joining and unloading of one thread in order, and agendas the edits of
 	// its goal and queue. The order of locking is slot, the thread's control, agenda.
@@ -166,6 +169,25 @@ func (m *Manager) Model(cfg *config.Config, provider string) (*model.Client, err
 		UserAgent:   "appserver/" + m.Version,
 		CatalogFile: cfg.ModelCatalogJSON,
 	}), nil
+}
+
+// keptModel is a client with what it was made from.
+type keptModel struct {
+	*model.Client
+	config   *config.Config
+	provider string
+}
+
+// turnModel is Model for turns, which ask at every step: a new client would read its catalog again.
+func (m *Manager) turnModel(cfg *config.Config, provider string) (*model.Client, error) {
+	if last := m.lastModel.Load(); last != nil && last.config == cfg && last.provider == provider {
+		return last.Client, nil
+	}
+	client, err := m.Model(cfg, provider)
+	if err == nil {
+		m.lastModel.Store(&keptModel{client, cfg, provider})
+	}
+	return client, err
 }
 
 // keyedMutex is one mutex for each key. A key that nobody holds costs nothing.

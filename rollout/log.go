@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/appserver/appserver/core/item"
+	"github.com/appserver/appserver/internal/files"
 )
 
 // Log is a thread that this process may write. Appends are buffered until Flush and cannot fail.
@@ -164,7 +165,7 @@ func (l *Log) openHandle() (err error) {
 		return nil
 	}
 	if l.file.exists() {
-		if l.handle, err = os.OpenFile(l.file.path(), os.O_WRONLY|os.O_APPEND, 0); err != nil {
+		if l.handle, err = files.OpenToAppend(l.file.path()); err != nil {
 			return err
 		}
 		// The older Codex takes no lock. What it has appended is part of the thread now.

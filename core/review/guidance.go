@@ -2,10 +2,13 @@ package review
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/appserver/appserver/core/approval"
+	"github.com/appserver/appserver/core/config"
+	"github.com/appserver/appserver/core/execpolicy"
 	"github.com/appserver/appserver/core/item"
 	"github.com/appserver/appserver/core/permission"
 )
@@ -16,6 +19,23 @@ const maxListed = 50
 // Guidance tells the model what the regime allows. It reads the grid that Judge reads, and leaves
 // out the grants of the moment, which the model learns of when it gets them.
 func (r *Regime) Guidance() string {
+	last := r.maker.guidance.Load()
+	if last == nil || last.config != r.Config || last.rules != r.Rules || !reflect.DeepEqual(&last.settings, &r.Settings) {
+		last = &guidance{r.Config, r.Rules, r.Settings, r.writeGuidance()}
+		r.maker.guidance.Store(last)
+	}
+	return last.text
+}
+
+// guidance is a text with all that it depends on. It is asked for before every step, and seldom changes.
+type guidance struct {
+	config   *config.Config
+	rules    *execpolicy.Rules
+	settings item.Settings
+	text     string
+}
+
+func (r *Regime) writeGuidance() string {
 	var text strings.Builder
 	sandbox := r.Settings.Sandbox
 	plan := sandbox.Plan(r.Settings.Cwd, permission.Extra{}, r.denials, r.Network != nil)

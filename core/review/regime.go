@@ -25,6 +25,7 @@ type Regime struct {
 	Extra  permission.Extra
 	Skills []string
 
+	maker   *Regimes
 	denials permission.Denials
 	// workspace and edits are workspacePlan and editPlan, with their links followed.
 	workspace, edits func() *permission.Resolved
@@ -44,7 +45,8 @@ type Regimes struct {
 
 	cache execpolicy.Cache
 	// latest saves converting the entries of the same Config for every action.
-	latest atomic.Pointer[configEntries]
+	latest   atomic.Pointer[configEntries]
+	guidance atomic.Pointer[guidance]
 }
 
 type configEntries struct {
@@ -54,7 +56,7 @@ type configEntries struct {
 
 // For reads the rules as they are now. The caller may fill in Extra and Skills.
 func (rs *Regimes) For(cfg *config.Config, settings item.Settings) *Regime {
-	r := &Regime{Settings: settings, Config: cfg, Network: cfg.Network(settings.Sandbox)}
+	r := &Regime{Settings: settings, Config: cfg, Network: cfg.Network(settings.Sandbox), maker: rs}
 	r.workspace, r.edits = resolveOnce(r.workspacePlan), resolveOnce(r.editPlan)
 	sources := ruleSources(cfg, r.Network)
 	sources.Files, sources.Entries = rs.RuleFiles, rs.entriesOf(cfg)
@@ -123,6 +125,12 @@ func (r *Regime) Absolute(path string) string {
 // Plan is the sandbox of a command that has been granted more for this call.
 func (r *Regime) Plan(more permission.Extra) permission.Plan {
 	return r.Settings.Sandbox.Plan(r.Settings.Cwd, r.Extra.Plus(more), r.denials, r.Network != nil)
+}
+
+// CanRead reports whether an ordinary command could read a path.
+func (r *Regime) CanRead(path string) bool {
+	plan := r.Plan(permission.Extra{})
+	return plan.CanRead(path)
 }
 
 // Confinement is the sandbox of an ordinary command, or nil if it needs none.

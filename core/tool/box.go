@@ -25,6 +25,7 @@ import (
 
 const (
 	maxParallelCalls = 16
+	usualTools       = 5
 	// defaultOutputTokens is how much of one call's output the model gets, at about four bytes a token.
 	defaultOutputTokens = 10_000
 	bytesPerToken       = 4
@@ -104,10 +105,10 @@ func (b *Box) Kit(host Host) *Kit { return &Kit{Box: b, host: host} }
 // change of policy keeps the provider's prompt cache.
 func (k *Kit) Offer(ctx context.Context, regime *review.Regime) []model.Tool {
 	features := regime.Config.Features
-	k.offered = nil
+	k.offered = make([]definition, 0, usualTools)
 	if !regime.Settings.HandsOff {
 		if features.ShellTool {
-			k.offered = []definition{execCommand(features.ExecPermissionApprovals), writeStdin()}
+			k.offered = append(k.offered, execCommand(features.ExecPermissionApprovals), writeStdin())
 		}
 		k.offered = append(k.offered, applyPatch(), viewImage())
 	}

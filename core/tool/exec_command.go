@@ -42,8 +42,11 @@ const (
 		`"justification":{"type":"string","description":"One sentence for whoever approves the command, if it needs more than the sandbox allows."},` +
 		`"prefix_rule":{"type":"array","items":{"type":"string"},"description":"Leading words that the user may choose to allow from now on."},` +
 		`"sandbox_permissions":{"type":"string","description":"Leave unset unless the approval policy says otherwise.","enum":["use_default","require_escalated"`
-	execSchema         = execProperties + `]}}}`
-	wideningExecSchema = execProperties + `,"with_additional_permissions"]},"additional_permissions":` + permissionsSchema + `}}`
+)
+
+var (
+	execSchema         = jsonx.Raw(execProperties + `]}}}`)
+	wideningExecSchema = jsonx.Raw(execProperties + `,"with_additional_permissions"]},"additional_permissions":` + permissionsSchema + `}}`)
 )
 
 type execArguments struct {
@@ -83,7 +86,7 @@ func execCommand(mayWiden bool) definition {
 	}
 	return definition{
 		Tool: model.Tool{
-			Name: execName, Parameters: jsonx.Raw(schema),
+			Name: execName, Parameters: schema,
 			Description: "Runs a shell script and returns its exit code and output. A command that still runs after " +
 				"the wait (10 s by default) goes on in the background, and you get a session id for write_stdin. " +
 				"What a script leaves running with & ends when the script does, so start a server in a call of its own.",

@@ -16,7 +16,7 @@ var ErrRefused = errors.New("refused")
 
 // Write replaces the content of a regular file, or makes it. The file keeps its mode, owner and links.
 func Write(path string, data []byte) error {
-	file, _, err := openRegular(path, os.O_WRONLY|os.O_CREATE, 0o666)
+	file, err := openFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func Copy(ctx context.Context, source, destination string, recursive bool) error
 		}
 		return copyFolder(ctx, source, resolveExisting(destination), info.Mode().Perm())
 	case info.Mode().IsRegular():
-		return copyFile(source, destination)
+		return copyFile(source, destination, info)
 	case info.Mode().Type() == fs.ModeSymlink:
 		return copyLink(source, destination)
 	}
@@ -101,7 +101,7 @@ func copyFolder(ctx context.Context, source, destination string, perm fs.FileMod
 		case info.IsDir():
 			err = copyFolder(ctx, from, to, info.Mode().Perm())
 		case info.Mode().IsRegular():
-			err = copyFile(from, to)
+			err = copyFile(from, to, info)
 		case info.Mode().Type() == fs.ModeSymlink:
 			err = copyLink(from, to)
 		}
@@ -125,8 +125,8 @@ func copyLink(source, destination string) error {
 	return os.Symlink(target, destination)
 }
 
-func copyFile(source, destination string) error {
-	from, info, err := openRegular(source, os.O_RDONLY, 0)
+func copyFile(source, destination string, info fs.FileInfo) error {
+	from, err := openFile(source, os.O_RDONLY, 0)
 	if err != nil {
 		return err
 	}
@@ -134,7 +134,7 @@ func copyFile(source, destination string) error {
 	if existing, err := os.Stat(destination); err == nil && os.SameFile(info, existing) {
 		return fmt.Errorf("%w: %s and %s are the same file", ErrRefused, source, destination)
 	}
-	to, _, err := openRegular(destination, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, info.Mode().Perm())
+	to, err := openFile(destination, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, info.Mode().Perm())
 	if err != nil {
 		return err
 	}

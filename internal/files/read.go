@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"strings"
-	"syscall"
 )
 
 // ErrNotRegular is returned for a folder, pipe, socket or device where a file is needed.
@@ -21,23 +19,6 @@ const BOM = "\uFEFF"
 // TrimBOM drops a leading byte-order mark.
 func TrimBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte(BOM)) }
 
-// openRegular opens a regular file. It never waits for the other end of a pipe.
-func openRegular(path string, flag int, perm fs.FileMode) (*os.File, fs.FileInfo, error) {
-	file, err := os.OpenFile(path, flag|syscall.O_NONBLOCK|syscall.O_NOCTTY, perm)
-	if err != nil {
-		return nil, nil, err
-	}
-	info, err := file.Stat()
-	if err == nil && !info.Mode().IsRegular() {
-		err = &fs.PathError{Op: "open", Path: path, Err: ErrNotRegular}
-	}
-	if err != nil {
-		file.Close()
-		return nil, nil, err
-	}
-	return file, info, nil
-}
-
 // ReadText reads the first limit bytes of a regular file as valid UTF-8, with no byte-order mark
 // and with LF line endings. cut says that the file goes on.
 func ReadText(path string, limit int) (text string, cut bool, err error) {
@@ -45,7 +26,7 @@ func ReadText(path string, limit int) (text string, cut bool, err error) {
 	if err != nil {
 		return "", false, err
 	}
-	defer file.Close()
+	defer file.close()
 	data, err := io.ReadAll(io.LimitReader(file, int64(limit+len(BOM)+1)))
 	if err != nil {
 		return "", false, err
@@ -59,12 +40,11 @@ func ReadText(path string, limit int) (text string, cut bool, err error) {
 
 // Read returns the bytes of a regular file, and refuses one that is larger than limit.
 func Read(path string, limit int64) ([]byte, error) {
-	file, info, err := openRegular(path, os.O_RDONLY, 0)
+	file, size, err := openRegular(path, os.O_RDONLY, 0)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	size := info.Size()
+	defer file.close()
 	var data bytes.Buffer
 	if size <= limit {
 		data.Grow(int(size) + bytes.MinRead)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"reflect"
 	"slices"
 	"syscall"
 
@@ -110,6 +111,9 @@ func (s *Set) warnOfStrayEvents(from origin, data jsonx.Raw) {
 }
 
 func (s *Set) add(from origin, table *config.Hooks) {
+	if reflect.ValueOf(table).Elem().IsZero() {
+		return
+	}
 	for _, section := range sections(table) {
 		if section.label == "" && len(section.groups) > 0 {
 			s.warn(from, "%s hooks are not supported", section.event)
