@@ -143,3 +143,14 @@ func TestNothingOutlivesAKilledServer(t *testing.T) {
 	require.Error(t, server.Wait())
 	assertEnded(t, pids)
 }
+
+func TestAFloodArrivesWholeAndInOrder(t *testing.T) {
+	want, err := exec.Command("seq", "1000000").Output()
+	require.NoError(t, err)
+	require.Greater(t, len(want), 2*flood)
+	// The job keeps the pipe open, so that the end is not the pipe's own.
+	for _, script := range []string{"seq 1000000", "sleep 60 & seq 1000000"} {
+		got := text(t, start(t, shell(script)).Stdout)
+		assert.Zero(t, strings.Compare(string(want), got), "%s gave %d of %d bytes", script, len(got), len(want))
+	}
+}

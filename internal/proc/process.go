@@ -57,9 +57,9 @@ func StartWith(cmd Command, start func(Stdio) (Child, error)) (*Process, error) 
 		s.close()
 		return nil, err
 	}
-	p := &Process{Stdout: &output{file: s.out}, Stderr: strings.NewReader(""), child: child, streams: s, done: make(chan struct{})}
+	p := &Process{Stdout: newOutput(s.out), Stderr: strings.NewReader(""), child: child, streams: s, done: make(chan struct{})}
 	if s.err != nil {
-		p.Stderr = &output{file: s.err}
+		p.Stderr = newOutput(s.err)
 	}
 	go p.watch()
 	return p, nil

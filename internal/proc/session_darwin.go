@@ -2,6 +2,7 @@ package proc
 
 import (
 	"errors"
+	"io"
 	"os"
 	"syscall"
 	"time"
@@ -14,6 +15,9 @@ func dieWithParent(*syscall.SysProcAttr) {}
 
 // widenPipe is not needed on macOS, whose pipes grow by themselves.
 func widenPipe(*os.File) {}
+
+// newRelay has no counterpart on macOS, which cannot splice.
+func newRelay(pipe *os.File) io.Reader { return pipe }
 
 // awaitExit waits for a child to end, and leaves it unreaped.
 func awaitExit(pid int) {

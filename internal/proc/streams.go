@@ -15,6 +15,9 @@ import (
 // command has exited, was written by a daemon.
 const maxBacklog = 1 << 20
 
+// flood is the output after which a relay is worth its descriptors.
+const flood = 2 << 20
+
 // The sizes of a pipe, in bytes.
 const (
 	usualPipe = 64 << 10
@@ -107,14 +110,21 @@ func (w *Widener) Carries(file *os.File, size int) {
 
 // output reads one stream. A passed deadline on the file means that the command has exited.
 type output struct {
-	file    *os.File
-	drained int
-	pipe    Widener
+	file *os.File
+	// reader is the file, until that has carried a flood.
+	reader           io.Reader
+	carried, drained int
+	pipe             Widener
 }
 
+func newOutput(file *os.File) *output { return &output{file: file, reader: file} }
+
 func (o *output) Read(buffer []byte) (int, error) {
-	n, err := o.file.Read(buffer)
+	n, err := o.reader.Read(buffer)
 	o.pipe.Carries(o.file, n)
+	if o.carried += n; o.carried >= flood && o.carried-n < flood {
+		o.reader = newRelay(o.file)
+	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return o.drain(buffer)
 	}
