@@ -58,10 +58,14 @@ func (w *window) add(chunk []byte) (headed []byte) {
 		if room := w.headLimit - len(w.head); len(chunk) > room {
 			headed = chunk[:wholeRunes(chunk[:room])]
 		}
+		if size := len(w.head) + len(headed); size > cap(w.head) {
+			// append grows a large slice by a quarter, and would move the head a dozen times.
+			w.head = append(make([]byte, 0, min(4*size, w.headLimit)), w.head...)
+		}
 		w.head = append(w.head, headed...)
 	}
 	rest := chunk[len(headed):]
-	if len(w.tail)+len(rest) > 4*w.tailLimit {
+	if len(w.tail)+len(rest) > 2*w.tailLimit {
 		fresh := min(len(rest), w.tailLimit)
 		old := min(len(w.tail), w.tailLimit-fresh)
 		w.dropped += len(w.tail) - old + len(rest) - fresh
