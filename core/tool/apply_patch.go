@@ -37,7 +37,7 @@ func runPatch(ctx context.Context, c *call) ([]item.Part, error) {
 	}
 	regime := c.host.Regime()
 	plan := regime.Plan(permission.Extra{})
-	edit, err := parsed.Prepare(regime.Absolute(c.dir), plan.CanRead)
+	edit, err := parsed.Prepare(regime.Absolute(c.dir), plan.CanRead, &c.diff)
 	if err != nil {
 		return nil, err
 	}

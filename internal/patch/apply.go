@@ -35,7 +35,7 @@ func (e *Edit) Apply(pinned func(path string) bool) error {
 	tx := transaction{pinned: pinned}
 	defer tx.close()
 	swaps := make([]swap, len(e.targets))
-	for _, phase := range []func(*swap) error{tx.check, tx.stage, tx.publish} {
+	for _, phase := range []func(*swap) error{tx.check, tx.stage, (*swap).settle, (*swap).recheck, tx.publish} {
 		for i, target := range e.targets {
 			swaps[i].target = target
 			if err := phase(&swaps[i]); err != nil {
@@ -58,15 +58,17 @@ type swap struct {
 	// rewritable says that writing to old would change nothing but this target.
 	rewritable bool
 	folder     int
-	// draft is the name under which the new file waits, if it does.
-	draft string
+	// draft is the new file, if there is one.
+	draft *draft
+	// checked is how the entry stood when its content was compared.
+	checked stamp
 }
 
 func (s *swap) name() string { return filepath.Base(s.path) }
 
-// closeOld does not wait for a replaced file's blocks to be freed, which can take as long as all the rest.
+// closeOld does not wait for a replaced file's blocks to be freed.
 func (s *swap) closeOld() error {
-	if s.draft == "" {
+	if s.draft == nil {
 		return s.old.Close()
 	}
 	go s.old.Close()
@@ -75,8 +77,8 @@ func (s *swap) closeOld() error {
 
 // check makes sure that the entry is as it was, and that a file which is edited may be written.
 func (tx *transaction) check(s *swap) error {
-	if !s.before.exists() || s.before.isLink() || !s.before.sameAttributes(s.after) {
-		current, err := readVersion(s.path)
+	if s.checked = stampOf(s.path); !s.before.exists() || s.before.isLink() || !s.before.sameAttributes(s.after) {
+		current, err := readVersion(s.path, s.before.content)
 		if err == nil && current != s.before {
 			err = errChanged
 		}
@@ -115,17 +117,31 @@ func (tx *transaction) stage(s *swap) (err error) {
 	if s.folder, err = tx.hold(openFolder(filepath.Dir(s.path), tx.makeFolder)); err != nil || !s.after.exists() {
 		return err
 	}
-	draft, faithful, err := writeDraft(s.folder, s.after, s.old)
+	draft, err := writeDraft(s.folder, s.after, s.old)
 	if s.rewritable && (errors.Is(err, os.ErrPermission) || errors.Is(err, unix.EROFS)) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	discard := func() error { return discardDraft(s.folder, draft) }
-	if s.rewritable && !faithful {
-		return discard()
+	if s.rewritable && !draft.faithful {
+		return draft.discard()
 	}
-	s.draft, tx.undo = draft, append(tx.undo, discard)
+	s.draft, tx.undo = draft, append(tx.undo, draft.discard)
+	return nil
+}
+
+func (s *swap) settle() error {
+	if s.draft == nil {
+		return nil
+	}
+	return <-s.draft.synced
+}
+
+// recheck notices a save during the wait for the disk.
+func (s *swap) recheck() error {
+	if stampOf(s.path) != s.checked {
+		return errChanged
+	}
 	return nil
 }
 
@@ -135,7 +151,7 @@ func (tx *transaction) publish(s *swap) error {
 		return nil
 	case !s.after.exists():
 		return tx.remove(s.folder, s.name())
-	case s.draft == "":
+	case s.draft == nil:
 		return tx.rewrite(s)
 	}
 	if s.before.isLink() {
@@ -143,12 +159,12 @@ func (tx *transaction) publish(s *swap) error {
 			return err
 		}
 	}
-	err := unix.Renameat(s.folder, s.draft, s.folder, s.name())
+	err := s.draft.rename(s.name())
 	switch {
 	case err == nil:
 		tx.undo = append(tx.undo, s.restore)
 	case s.rewritable && errors.Is(err, unix.EBUSY): // it is a mount point, as in a container
-		err, s.draft = errors.Join(discardDraft(s.folder, s.draft), tx.rewrite(s)), ""
+		err, s.draft = errors.Join(s.draft.discard(), tx.rewrite(s)), nil
 	}
 	return err
 }
@@ -163,9 +179,12 @@ func (s *swap) restore() error {
 	if !s.before.exists() || s.before.isLink() {
 		return unix.Unlinkat(s.folder, s.name(), 0)
 	}
-	draft, _, err := writeDraft(s.folder, s.before, s.old)
+	draft, err := writeDraft(s.folder, s.before, s.old)
 	if err != nil {
 		return err
 	}
-	return unix.Renameat(s.folder, draft, s.folder, s.name())
+	if err := <-draft.synced; err != nil {
+		return errors.Join(err, draft.discard())
+	}
+	return draft.rename(s.name())
 }

@@ -9,30 +9,48 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// syncing bounds the drafts that wait for the disk, since each takes a thread.
+var syncing = make(chan struct{}, 16)
+
 func spareName() string { return ".patch-" + rand.Text() }
 
-// writeDraft writes a version under a spare name. faithful says that it got the version's owner and
-// mode, and the extended attributes of like, which may be nil.
-func writeDraft(folder int, v version, like *os.File) (name string, faithful bool, err error) {
-	name, mode := spareName(), v.mode&0o777
+// draft is a new file that waits under a spare name.
+type draft struct {
+	folder int
+	name   string
+	// faithful says that it got the owner, the mode and the extended attributes that it should have.
+	faithful bool
+	// synced gets one result. The drafts of a patch wait for the disk together.
+	synced chan error
+}
+
+// writeDraft takes the extended attributes from like, which may be nil.
+func writeDraft(folder int, v version, like *os.File) (*draft, error) {
+	d, mode := &draft{folder: folder, name: spareName(), synced: make(chan error, 1)}, v.mode&0o777
 	if !v.fresh {
 		mode = 0o600 // until it has its group and its access list
 	}
-	file, err := openFile(folder, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, mode)
+	file, err := openFile(folder, d.name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, mode)
 	if err != nil {
-		return "", false, err
+		return nil, err
 	}
-	if _, err = file.WriteString(v.content); err == nil {
-		faithful = v.fresh || imitate(int(file.Fd()), v, like)
+	if _, err := file.WriteString(v.content); err != nil {
+		return nil, errors.Join(err, file.Close(), d.discard())
 	}
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return "", false, errors.Join(err, discardDraft(folder, name))
-	}
-	return name, faithful, nil
+	d.faithful = v.fresh || imitate(int(file.Fd()), v, like)
+	syncing <- struct{}{}
+	go func() {
+		d.synced <- errors.Join(file.Sync(), file.Close())
+		<-syncing
+	}()
+	return d, nil
 }
 
-func discardDraft(folder int, name string) error {
-	if err := unix.Unlinkat(folder, name, 0); !errors.Is(err, unix.ENOENT) {
+func (d *draft) rename(name string) error { return unix.Renameat(d.folder, d.name, d.folder, name) }
+
+// discard does nothing to a draft that has been renamed.
+func (d *draft) discard() error {
+	if err := unix.Unlinkat(d.folder, d.name, 0); !errors.Is(err, unix.ENOENT) {
 		return err
 	}
 	return nil

@@ -35,15 +35,17 @@ type planner struct {
 	*Edit
 	cwd     string
 	canRead func(path string) bool
+	earlier *Tracker
 	// seen holds the files that were read, including those that stay as they are.
 	seen map[string]*target
 	size int
 }
 
 // Prepare works out the patch's effect and touches nothing. Relative paths start at cwd. It reads
-// only what canRead accepts; nil accepts everything. Its errors are written for the model.
-func (p *Patch) Prepare(cwd string, canRead func(path string) bool) (*Edit, error) {
-	plan := planner{Edit: &Edit{leadsTo: map[string]string{}}, cwd: cwd, canRead: canRead, seen: map[string]*target{}}
+// only what canRead accepts; nil accepts everything. It shares what it can with the earlier edits,
+// which may be nil. Its errors are written for the model.
+func (p *Patch) Prepare(cwd string, canRead func(path string) bool, earlier *Tracker) (*Edit, error) {
+	plan := planner{Edit: &Edit{leadsTo: map[string]string{}}, cwd: cwd, canRead: canRead, earlier: earlier, seen: map[string]*target{}}
 	for _, section := range p.sections {
 		if err := plan.section(section); err != nil {
 			return nil, fmt.Errorf("cannot %s %s: %w", section.kind, section.path, err)
@@ -152,7 +154,7 @@ func (p *planner) read(name, path string) (*target, error) {
 	if file := p.seen[path]; file != nil {
 		return file, nil
 	}
-	current, err := readVersion(path)
+	current, err := readVersion(path, p.earlier.latest(path))
 	if err != nil {
 		return nil, err
 	}

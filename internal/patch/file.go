@@ -1,12 +1,15 @@
 package patch
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -30,6 +33,21 @@ func (v version) sameAttributes(other version) bool {
 
 func attributes(stat *unix.Stat_t) version {
 	return version{mode: uint32(stat.Mode), uid: stat.Uid, gid: stat.Gid} //nolint:unconvert // 16 bits on macOS
+}
+
+// stamp tells cheaply that a file has been saved. It is zero for what is missing or a folder.
+type stamp struct {
+	inode    uint64
+	size     int64
+	modified unix.Timespec
+}
+
+func stampOf(path string) stamp {
+	var stat unix.Stat_t
+	if unix.Lstat(path, &stat) != nil || stat.Mode&unix.S_IFMT == unix.S_IFDIR {
+		return stamp{}
+	}
+	return stamp{stat.Ino, stat.Size, stat.Mtim}
 }
 
 // openFolder walks to a folder from the root and follows no link, so that nothing can send it
@@ -61,7 +79,8 @@ func openFile(folder int, name string, flags int, mode uint32) (*os.File, error)
 	return os.NewFile(uintptr(fd), name), nil
 }
 
-func readVersion(path string) (version, error) {
+// readVersion makes no copy of a file that holds what is expected.
+func readVersion(path, expected string) (version, error) {
 	var stat unix.Stat_t
 	name := filepath.Base(path)
 	folder, err := openFolder(filepath.Dir(path), nil)
@@ -90,18 +109,21 @@ func readVersion(path string) (version, error) {
 		return version{}, err
 	}
 	defer file.Close()
-	var content strings.Builder
-	content.Grow(int(stat.Size))
-	_, err = io.Copy(&content, io.LimitReader(file, maxFileSize))
-	found.content = content.String()
+	if int64(len(expected)) == stat.Size && holds(file, expected) {
+		found.content = expected
+		return found, nil
+	}
+	content := bytes.NewBuffer(make([]byte, 0, stat.Size+bytes.MinRead))
+	_, err = content.ReadFrom(io.LimitReader(file, maxFileSize))
+	found.content = unsafe.String(unsafe.SliceData(content.Bytes()), content.Len()) // nothing else holds the buffer
 	return found, err
 }
 
-// holds reports whether the rest of a file is exactly content.
+// holds reports whether a file is exactly content. It leaves the file's offset alone.
 func holds(file *os.File, content string) bool {
-	buffer := make([]byte, min(len(content)+1, 64<<10))
+	buffer, whole := make([]byte, min(len(content)+1, 64<<10)), io.NewSectionReader(file, 0, math.MaxInt64)
 	for {
-		n, err := file.Read(buffer)
+		n, err := whole.Read(buffer)
 		if n > len(content) || string(buffer[:n]) != content[:n] {
 			return false
 		}

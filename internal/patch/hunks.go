@@ -174,10 +174,18 @@ func lineNumber(text string, at int) int { return strings.Count(text[:at], "\n")
 // find gives the offset of the first place that has the wanted lines, or -1. A closer likeness
 // anywhere wins over a looser one.
 func find(text string, from int, wanted []string) int {
-	for _, normalize := range [...]func(string) string{withoutNewline, withoutTrailingSpace, strings.TrimSpace, loosest} {
-		if end, matched := search(text, from, wanted, normalize); matched == len(wanted) {
+	// All but the loosest likeness keep a line's words, so they begin no sooner than those do.
+	start := len(text)
+	if at := strings.Index(text[from:], strings.TrimSpace(wanted[0])); at >= 0 {
+		start = max(from, strings.LastIndexByte(text[:from+at], '\n')+1)
+	}
+	for _, normalize := range [...]func(string) string{withoutNewline, withoutTrailingSpace, strings.TrimSpace} {
+		if end, matched := search(text, start, wanted, normalize); matched == len(wanted) {
 			return linesBack(text, end, matched)
 		}
+	}
+	if end, matched := search(text, from, wanted, loosest); matched == len(wanted) {
+		return linesBack(text, end, matched)
 	}
 	return -1
 }

@@ -57,7 +57,7 @@ func prepare(dir string, lines ...string) (*Edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	return patch.Prepare(dir, nil)
+	return patch.Prepare(dir, nil, nil)
 }
 
 func prepared(t require.TestingT, dir string, lines ...string) *Edit {
@@ -157,7 +157,7 @@ func TestPatchAsSavedOnWindows(t *testing.T) {
 	dir := folderWith(t, nil)
 	patch, err := Parse("\ufeff" + strings.ReplaceAll(envelope("*** Add File: f", "+a"), "\n", "\r\n"))
 	require.NoError(t, err)
-	edit, err := patch.Prepare(dir, nil)
+	edit, err := patch.Prepare(dir, nil, nil)
 	require.NoError(t, err)
 	assert.Equal(t, []item.Change{{Path: dir + "/f", Kind: item.Add, Diff: "a\n"}}, edit.Changes())
 }

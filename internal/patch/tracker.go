@@ -46,6 +46,19 @@ func (t *Tracker) Record(edit *Edit) {
 	}
 }
 
+// latest is what the last edit left in a file, if there was one.
+func (t *Tracker) latest(path string) string {
+	if t == nil {
+		return ""
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if file := t.files[path]; file != nil {
+		return file.after.content
+	}
+	return ""
+}
+
 // Diff gives the net change as a git diff, with paths below root relative to it. A move shows as a
 // deletion and an addition.
 func (t *Tracker) Diff(root string) string {
