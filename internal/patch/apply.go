@@ -100,7 +100,7 @@ func (tx *transaction) check(s *swap) error {
 	if err := unix.Fstat(int(s.old.Fd()), &stat); err != nil {
 		return err
 	}
-	if !attributes(&stat).sameAttributes(s.before) || !holds(s.old, s.before.content) {
+	if !attributes(&stat).sameAttributes(s.before) {
 		return errChanged
 	}
 	// A write would reach the file's other names, or clear its set-id bits.
@@ -130,7 +130,11 @@ func (tx *transaction) stage(s *swap) (err error) {
 	return nil
 }
 
+// settle compares the old content while the disk takes the draft.
 func (s *swap) settle() error {
+	if s.old != nil && !holds(s.old, s.before.content) {
+		return errChanged
+	}
 	if s.draft == nil {
 		return nil
 	}
