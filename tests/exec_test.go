@@ -161,7 +161,7 @@ func TestExecGoesOnWithAStoredThread(t *testing.T) {
 
 	forked, _ := say("branch", "fork", id)
 	assert.NotEqual(t, id, forked)
-	_, remembered := say("three", "-c", "model=other", "resume", id)
+	_, remembered := say("three", "-c", "model=other", "resume", "birds")
 	assert.Equal(t, []string{"one", "two", "again"}, remembered)
 	assert.Equal(t, "other", r.model.Last().Text("model"))
 }

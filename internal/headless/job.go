@@ -5,6 +5,7 @@ package headless
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -80,24 +81,31 @@ func (p *Past) find(ctx context.Context, c *client.Client, cwd string) (id strin
 	if !p.Anywhere {
 		query.Cwd, where = &v2.ThreadListCwdFilter{One: &cwd}, " in "+cwd+"; --all looks in every folder"
 	}
-	for {
+	var named []v2.Thread
+	for more := true; more; more = query.Cursor != "" {
 		page, err := client.Call(ctx, c, v2.ThreadList, query)
 		if err != nil {
 			return "", err
 		}
 		for _, thread := range page.Data {
-			if p.Thread == "" || v2.OrZero(thread.Name) == p.Thread {
+			if p.Thread == "" {
 				return thread.ID, nil
+			} else if v2.OrZero(thread.Name) == p.Thread {
+				named = append(named, thread)
 			}
 		}
-		if query.Cursor = v2.OrZero(page.NextCursor); query.Cursor != "" {
-			continue
-		}
-		if p.Thread != "" {
-			where = fmt.Sprintf(" named %q%s", p.Thread, where)
-		}
-		return "", fmt.Errorf("there is no thread%s", where)
+		query.Cursor = v2.OrZero(page.NextCursor)
 	}
+	// A fork takes its source's name, but the name still means the source.
+	for _, thread := range named {
+		if !slices.ContainsFunc(named, func(source v2.Thread) bool { return source.ID == v2.OrZero(thread.ForkedFromID) }) {
+			return thread.ID, nil
+		}
+	}
+	if p.Thread != "" {
+		where = fmt.Sprintf(" named %q%s", p.Thread, where)
+	}
+	return "", fmt.Errorf("there is no thread%s", where)
 }
 
 func (j *Job) start(ctx context.Context, c *client.Client, threadID string) (turnID string, err error) {
