@@ -74,7 +74,9 @@ type markedState struct {
 	mark readMark
 }
 
-func revision(mark readMark, newestTurn string) string { return strconv.Itoa(mark.Count) + "/" + newestTurn }
+func revision(mark readMark, newestTurn string) string {
+	return strconv.Itoa(mark.Count) + "/" + newestTurn
+}
 
 // MarkRead marks a thread read or unread if its state is still of that revision. It returns the
 // state afterwards, also with ErrReadStateChanged.
