@@ -111,17 +111,18 @@ func (c *Conn) Close() error { return c.closer.Close() }
 // Appender is implemented by params and results that encode themselves, where reflection is too slow.
 type Appender interface{ AppendJSON(dst []byte) []byte }
 
-// Notify sends a notification. It has no id to keep, so it goes straight to the outbox.
+// Notify sends a notification. It has no id to keep, so it goes straight to the outbox. params is
+// encoded later, and must not change.
 func (c *Conn) Notify(method string, params any) {
-	appender, err := appenderOf(params)
-	if err != nil {
-		c.options.Log.Error("cannot encode a notification", zap.String("method", method), zap.Error(err))
-		return
-	}
-	c.outbox.put(!c.options.Shared, func(out []byte) []byte {
+	c.outbox.post(!c.options.Shared, func(out []byte) []byte {
+		appender, err := appenderOf(params)
+		if err != nil {
+			c.options.Log.Error("cannot encode a notification", zap.String("method", method), zap.Error(err))
+			return out
+		}
 		out = append(append(append(out, `{"method":"`...), method...), `","params":`...)
 		out = append(appender.AppendJSON(out), `,"emittedAtMs":`...)
-		return append(strconv.AppendInt(out, time.Now().UnixMilli(), 10), '}')
+		return append(strconv.AppendInt(out, time.Now().UnixMilli(), 10), "}\n"...)
 	})
 }
 

@@ -11,6 +11,8 @@ const (
 	comfortableBacklog = 256 << 10
 	// maxBacklog is where a peer that senders cannot wait for is given up.
 	maxBacklog = 128 << 20
+	// maxDrafts is how many messages may wait to be encoded.
+	maxDrafts = 16
 	// closePatience bounds the last write to a peer that has stopped reading.
 	closePatience = 10 * time.Second
 )
@@ -22,10 +24,25 @@ type outbox struct {
 	filled  sync.Cond
 	emptied sync.Cond
 	pending []byte
+	// drafts follow pending. The writer encodes them, so that a turn need not. There are none while it
+	// is writing: what a slow peer is owed must be counted.
+	drafts  []encoder
+	writing bool
 	closed  bool
 	hurried bool
 	giveUp  func()
 	done    chan struct{}
+}
+
+// encoder appends one line.
+type encoder func([]byte) []byte
+
+func encodeAll(out []byte, messages []encoder) []byte {
+	for _, encode := range messages {
+		out = encode(out)
+	}
+	clear(messages)
+	return out
 }
 
 func newOutbox(w io.Writer, giveUp func()) *outbox {
@@ -35,8 +52,13 @@ func newOutbox(w io.Writer, giveUp func()) *outbox {
 	return o
 }
 
-// put appends one message. If patient, it first waits for the peer to catch up.
-func (o *outbox) put(patient bool, encode func([]byte) []byte) {
+// put appends one message at once. If patient, it first waits for the peer to catch up.
+func (o *outbox) put(patient bool, encode encoder) { o.add(patient, encode, 0) }
+
+// post is put for a message that may be encoded later.
+func (o *outbox) post(patient bool, encode encoder) { o.add(patient, encode, maxDrafts) }
+
+func (o *outbox) add(patient bool, encode encoder, mayWait int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if patient {
@@ -45,10 +67,13 @@ func (o *outbox) put(patient bool, encode func([]byte) []byte) {
 	if len(o.pending) > maxBacklog {
 		o.abandon()
 	}
-	if !o.closed {
-		o.pending = append(encode(o.pending), '\n')
-		o.filled.Signal()
+	if o.closed {
+		return
 	}
+	if o.drafts = append(o.drafts, encode); len(o.drafts) > mayWait || o.writing {
+		o.pending, o.drafts = encodeAll(o.pending, o.drafts), o.drafts[:0]
+	}
+	o.filled.Signal()
 }
 
 func (o *outbox) waitForRoom() {
@@ -72,7 +97,7 @@ func (o *outbox) hurry() {
 }
 
 func (o *outbox) abandon() {
-	o.closed, o.pending = true, nil
+	o.closed, o.pending, o.drafts = true, nil, nil
 	o.filled.Signal()
 	o.emptied.Broadcast()
 	go o.giveUp()
@@ -81,10 +106,12 @@ func (o *outbox) abandon() {
 func (o *outbox) writeTo(w io.Writer) {
 	defer close(o.done)
 	var batch []byte
+	var drafts []encoder
 	for {
-		if batch = o.swap(batch); len(batch) == 0 {
+		if batch, drafts = o.swap(batch, drafts); len(batch)+len(drafts) == 0 {
 			return
 		}
+		batch = encodeAll(batch, drafts)
 		if _, err := w.Write(batch); err != nil {
 			o.mu.Lock()
 			o.abandon()
@@ -94,21 +121,21 @@ func (o *outbox) writeTo(w io.Writer) {
 	}
 }
 
-// swap trades a written buffer for the pending one. It returns nothing once the outbox is closed
+// swap trades written buffers for the pending ones. It returns nothing once the outbox is closed
 // and empty.
-func (o *outbox) swap(spent []byte) []byte {
+func (o *outbox) swap(spent []byte, spentDrafts []encoder) ([]byte, []encoder) {
 	if cap(spent) > 4*comfortableBacklog {
 		spent = nil
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for len(o.pending) == 0 && !o.closed {
+	for o.writing = false; len(o.pending)+len(o.drafts) == 0 && !o.closed; {
 		o.filled.Wait()
 	}
-	batch := o.pending
-	o.pending = spent[:0]
+	batch, drafts := o.pending, o.drafts
+	o.pending, o.drafts, o.writing = spent[:0], spentDrafts[:0], true
 	o.emptied.Broadcast()
-	return batch
+	return batch, drafts
 }
 
 // close takes no more messages and waits for the pending ones to be written.

@@ -116,7 +116,7 @@ func (s objectStream) WriteObject(any) error {
 		case request != nil:
 			out = jsonx.AppendString(append(out, `{"method":`...), request.Method)
 			out = appendID(append(out, `,"id":`...), request.ID)
-			return append(append(append(out, `,"params":`...), *request.Params...), '}')
+			return append(append(append(out, `,"params":`...), *request.Params...), "}\n"...)
 		case response.Error != nil:
 			return appendResponse(out, appendID(nil, response.ID), "error", encoded{jsonx.MustMarshal(errorFrom(response.Error))})
 		default:
@@ -135,7 +135,7 @@ func (s objectStream) Close() error {
 func appendResponse(out, id []byte, member string, value Appender) []byte {
 	out = append(append(out, `{"id":`...), id...)
 	out = append(append(append(out, `,"`...), member...), `":`...)
-	return append(value.AppendJSON(out), '}')
+	return append(value.AppendJSON(out), "}\n"...)
 }
 
 // appendID reads a numeric id as the signed integer that the peer sent.

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"math"
@@ -119,7 +120,7 @@ func (l *launch) collect(stream v2.CommandExecOutputStream, from io.Reader) (kep
 			capReached = uint64(n) > room
 			piece := buffer[:min(uint64(n), room)]
 			if room -= uint64(len(piece)); l.streamsOutput() {
-				l.emit(stream, piece, capReached)
+				l.emit(stream, bytes.Clone(piece), capReached)
 			} else {
 				text.Write(piece)
 			}
