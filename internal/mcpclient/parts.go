@@ -3,6 +3,7 @@ package mcpclient
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -43,7 +44,7 @@ func Parts(result *item.MCPResult, textLimit int) []item.Part {
 		}
 	}
 	// Servers are meant to repeat structured content as text, and not all do.
-	if !jsonx.IsNull(result.Structured) && !slices.ContainsFunc(texts, isJSONObject) {
+	if !jsonx.IsNull(result.Structured) && !slices.ContainsFunc(texts, isJSONObject) && !wraps(result.Structured, texts) {
 		texts = append(texts, string(result.Structured))
 	}
 	text := strings.Join(texts, "\n")
@@ -55,6 +56,15 @@ func Parts(result *item.MCPResult, textLimit int) []item.Part {
 
 func isJSONObject(text string) bool {
 	return jsonx.Raw(text).Kind() == '{' && jsonx.Raw(text).IsValid()
+}
+
+// wraps reports whether an object holds nothing but one of the texts, as server libraries make of a plain result.
+func wraps(structured jsonx.Raw, texts []string) bool {
+	var members map[string]string
+	if jsonx.Unmarshal(structured, &members) != nil || len(members) != 1 {
+		return false
+	}
+	return slices.Contains(texts, slices.Collect(maps.Values(members))[0])
 }
 
 func (b *block) imageURL() string {

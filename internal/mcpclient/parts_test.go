@@ -28,6 +28,8 @@ func TestParts(t *testing.T) {
 	}, Parts(resultOf(`{"n":1}`, `{"type":"text","text":"hello"}`, image, `{"type":"audio","mimeType":"audio/wav","data":"AAAA"}`,
 		`{"type":"resource","resource":{"uri":"n://a","text":"milk"}}`, `{"type":"resource_link","name":"b","uri":"n://b"}`), 1000))
 	assert.Equal(t, []item.Part{{Text: `{"n": 1}`}}, Parts(resultOf(`{"n":1}`, `{"type":"text","text":"{\"n\": 1}"}`), 1000))
+	assert.Equal(t, []item.Part{{Text: "hi"}}, Parts(resultOf(`{"result":"hi"}`, `{"type":"text","text":"hi"}`), 1000))
+	assert.Equal(t, []item.Part{{Text: "hi\n{\"to\":\"me\"}"}}, Parts(resultOf(`{"to":"me"}`, `{"type":"text","text":"hi"}`), 1000))
 	assert.Equal(t, []item.Part{{Text: "(no output)"}}, Parts(resultOf(""), 1000))
 	assert.Len(t, Parts(resultOf("", strings.Fields(strings.Repeat(image+" ", 20))...), 1000), 1+maxImages)
 }
