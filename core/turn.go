@@ -197,6 +197,7 @@ func (turn *Turn) run(work func() error) {
 		turn.emit(e)
 	}
 	turn.held = nil
+	t.log.Anticipate()
 	err := work()
 	turn.endUnless(func() bool { return false })
 	if cause := context.Cause(turn.ctx); cause != nil {
