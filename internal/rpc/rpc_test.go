@@ -128,6 +128,27 @@ func TestLanesKeepOrderAndPassEachOther(t *testing.T) {
 	})
 }
 
+func TestASequelHoldsUpNeitherItsLaneNorTheEnd(t *testing.T) {
+	var running atomic.Int64
+	lingers := func(r *Request) {
+		r.Enqueue("", func() {
+			r.Reply(nil, nil)
+			r.Then(func() {
+				running.Add(1)
+				<-r.conn.Done()
+			})
+		})
+	}
+	onWire(t, Options{}, lingers, func(t *testing.T, w *wire) {
+		for id := 1; id <= 4; id += 2 {
+			w.send(request(id, "m"), request(id+1, "m"))
+			assert.Equal(t, fmt.Sprintf(`{"id":%d,"result":null} {"id":%d,"result":null}`, id, id+1), w.next()+" "+w.next())
+			synctest.Wait()
+		}
+		assert.Equal(t, int64(4), running.Load())
+	})
+}
+
 func TestAtTheEndOfInputRequestsAreAnsweredAndCallsFail(t *testing.T) {
 	untilCancelled := func(r *Request) {
 		r.Enqueue("", func() {
