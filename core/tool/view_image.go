@@ -10,7 +10,6 @@ import (
 
 	"github.com/appserver/appserver/core/approval"
 	"github.com/appserver/appserver/core/item"
-	"github.com/appserver/appserver/core/permission"
 	"github.com/appserver/appserver/internal/files"
 	"github.com/appserver/appserver/internal/jsonx"
 	"github.com/appserver/appserver/internal/model"
@@ -39,7 +38,7 @@ func showImage(_ context.Context, c *call) ([]item.Part, error) {
 	}
 	regime := c.host.Regime()
 	path := regime.Absolute(arguments.Path)
-	if plan := regime.Plan(permission.Extra{}); !plan.CanRead(path) {
+	if !regime.CanRead(path) {
 		return refused(path + " is off limits"), nil
 	}
 	if match := regime.Rules.Read(path, regime.Settings.Cwd); match.Decision == approval.Ask {

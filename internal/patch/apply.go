@@ -60,7 +60,7 @@ type swap struct {
 	folder     int
 	// draft is the new file, if there is one.
 	draft *draft
-	// checked is how the entry stood when its content was compared.
+	// checked is how the entry stood before anything was written.
 	checked stamp
 }
 
@@ -75,7 +75,8 @@ func (s *swap) closeOld() error {
 	return nil
 }
 
-// check makes sure that the entry is as it was, and that a file which is edited may be written.
+// check makes sure that the entry is as it was. A file that is only edited must be writable, and its
+// content is left for settle.
 func (tx *transaction) check(s *swap) error {
 	if s.checked = stampOf(s.path); !s.before.exists() || s.before.isLink() || !s.before.sameAttributes(s.after) {
 		current, err := readVersion(s.path, s.before.content)
