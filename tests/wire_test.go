@@ -2,8 +2,11 @@ package tests
 
 import (
 	"bytes"
+	"fmt"
 	"io"
+	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -51,6 +54,43 @@ func TestTheHandshakeComesFirstAndOnce(t *testing.T) {
 		"3": `"Already initialized"`, "4": "-32601", "5": `"data":[]`,
 	} {
 		assert.Contains(t, string(answers[id]), want)
+	}
+}
+
+// Node gives a child one socket for each stream, and inetd or socat one for both.
+func TestStdioMayBeSockets(t *testing.T) {
+	socketPair := func() (ours, theirs *os.File) {
+		syscall.ForkLock.RLock() // no child may inherit them
+		defer syscall.ForkLock.RUnlock()
+		fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+		require.NoError(t, err)
+		syscall.CloseOnExec(fds[0])
+		syscall.CloseOnExec(fds[1])
+		ours, theirs = os.NewFile(uintptr(fds[0]), "ours"), os.NewFile(uintptr(fds[1]), "theirs")
+		t.Cleanup(func() { ours.Close() })
+		return ours, theirs
+	}
+	const moreThanASocketHolds = 3 << 20
+	r := newRig(t)
+	path := r.write("work/large", strings.Repeat("a", moreThanASocketHolds))
+	for _, shared := range []bool{false, true} {
+		requests, stdin := socketPair()
+		answers, stdout := requests, stdin
+		if !shared {
+			answers, stdout = socketPair()
+		}
+		command := r.command()
+		command.Stdin, command.Stdout = stdin, stdout
+		require.NoError(t, command.Start())
+		stdin.Close()
+		stdout.Close()
+
+		fmt.Fprintf(requests, "%s\n"+`{"id":1,"method":"fs/readFile","params":{"path":%q}}`+"\n", handshakeLine, path)
+		require.NoError(t, syscall.Shutdown(int(requests.Fd()), syscall.SHUT_WR))
+		output, err := io.ReadAll(answers)
+		require.NoError(t, err)
+		assert.Equal(t, moreThanASocketHolds/3, bytes.Count(output, []byte("YWFh")), "shared: %v", shared)
+		require.NoError(t, command.Wait())
 	}
 }
 

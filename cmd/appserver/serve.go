@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/appserver/appserver/internal/proc"
 	"github.com/appserver/appserver/internal/server"
 	"github.com/appserver/appserver/internal/transport"
 )
@@ -127,33 +126,10 @@ func serveClients(ctx context.Context, s *server.Server, listener *transport.Lis
 	return err
 }
 
-// stdio is the connection to the process that started us. Closing it only says so, since a read of
-// stdin cannot be interrupted.
-type stdio struct {
-	closed  func()
-	in, out proc.Widener
-}
-
-func (s *stdio) Read(data []byte) (int, error) {
-	n, err := os.Stdin.Read(data)
-	s.in.Carries(os.Stdin, n)
-	return n, err
-}
-
-func (s *stdio) Write(data []byte) (int, error) {
-	s.out.Carries(os.Stdout, len(data))
-	return os.Stdout.Write(data)
-}
-
-func (s *stdio) Close() error {
-	s.closed()
-	return nil
-}
-
 func serveStdio(ctx context.Context, s *server.Server) {
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	s.ServeAlone(&stdio{closed: hangUp})
+	s.ServeAlone(&stdio{input: polledStdin(), closed: hangUp})
 	ctx, stop := untilSignal(ctx)
 	<-ctx.Done()
 	stop()

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"reflect"
-	"runtime"
 	"strconv"
 
 	"github.com/sourcegraph/jsonrpc2"
@@ -23,9 +22,6 @@ type objectStream struct{ c *Conn }
 func (s objectStream) ReadObject(target any) error {
 	c := s.c
 	<-c.ready
-	if c.lines.reader.Buffered() == 0 {
-		runtime.Gosched() // the last message's worker goes first, and need not wait for another thread to wake
-	}
 	for {
 		line, err := c.lines.next()
 		if err != nil && !errors.Is(err, errTooLong) {
