@@ -58,8 +58,8 @@ func (turn *Turn) briefOnSettings(history *conversation, regime *review.Regime) 
 		mode = planPrompt
 	}
 	history.tell(turn, item.Developer, modeTag, mode)
-	history.tell(turn, item.User, environmentTag, fmt.Sprintf("Working folder: %s\nShell: %s\nSystem: %s\nDate: %s",
-		settings.Cwd, tool.UserShell(), runtime.GOOS, time.Now().Format(time.DateOnly)))
+	history.tell(turn, item.User, environmentTag,
+		"Working folder: "+settings.Cwd+"\nShell: "+tool.UserShell()+"\nSystem: "+runtime.GOOS+"\nDate: "+time.Now().Format(time.DateOnly))
 }
 
 func documents(regime *review.Regime) []instructions.Document {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"reflect"
 
 	"github.com/appserver/appserver/core/config"
 	"github.com/appserver/appserver/core/event"
@@ -177,7 +176,7 @@ func (m *Manager) load(ctx context.Context, log *rollout.Log, setup *setup, stat
 	if t.tools.Dynamic, err = tool.ParseDynamic(meta.DynamicTools); err == nil {
 		err = t.tools.MCP.WaitRequired(ctx)
 	}
-	if err == nil && state.Settings != nil && !reflect.DeepEqual(*state.Settings, setup.settings) {
+	if err == nil && state.Settings != nil && !state.Settings.Equal(&setup.settings) {
 		err = t.storeSettings(setup.settings)
 	}
 	if err == nil {

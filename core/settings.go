@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -256,7 +255,7 @@ func (t *Thread) adopt(next *setup) error {
 func (t *Thread) swap(next *setup) (changed bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	changed = !reflect.DeepEqual(t.state.settings, next.settings)
+	changed = !t.state.settings.Equal(&next.settings)
 	t.state.setup = *next
 	return changed
 }

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"reflect"
-	"slices"
 	"strconv"
 	"time"
 
@@ -24,9 +22,28 @@ func (l *Log) TurnStarted(turn item.Turn, contextWindow int64, settings item.Set
 		start.Mode = modeName(true)
 	}
 	l.add(at, eventType, start)
-	l.add(at, contextType, storeContext(turn.ID, settings))
+	l.addContext(at, turn.ID, settings)
 	l.addSettings(settings)
 	l.info.UpdatedAt = at
+}
+
+// addContext encodes the settings only when they have changed.
+func (l *Log) addContext(at time.Time, turnID string, settings item.Settings) {
+	if l.context == nil || !l.context.settings.Equal(&settings) {
+		encoded, err := jsonx.Marshal(storeContext(settings))
+		if err != nil {
+			l.drop(contextType, err)
+			return
+		}
+		l.context = &encodedContext{settings, encoded}
+	}
+	line := jsonx.AppendString(append(l.begin(at, contextType, 0), `{"turn_id":`...), turnID)
+	l.finish(append(append(line, ','), l.context.encoded[1:]...))
+}
+
+type encodedContext struct {
+	settings item.Settings
+	encoded  []byte
 }
 
 // Settings stores a change of settings.
@@ -37,10 +54,10 @@ func (l *Log) Settings(settings item.Settings) {
 }
 
 func (l *Log) addSettings(settings item.Settings) {
-	if l.applied == nil || !reflect.DeepEqual(l.applied, &settings) {
+	if l.applied == nil || !l.applied.Equal(&settings) {
 		l.add(time.Now(), eventType, storeApplied(l.info.ID, settings))
-		l.applied = &settings
-		l.info.apply(&settings)
+		l.applied = new(settings)
+		l.info.apply(l.applied)
 	}
 }
 
@@ -130,10 +147,14 @@ func (l *Log) put(at time.Time, recordType string, payload any) {
 func (l *Log) add(at time.Time, recordType string, payload any) {
 	line, err := jsonx.Append(l.begin(at, recordType, 0), payload)
 	if err != nil {
-		l.dropped = fmt.Errorf("a %s record could not be stored: %w", recordType, err)
+		l.drop(recordType, err)
 		return
 	}
 	l.finish(line)
+}
+
+func (l *Log) drop(recordType string, cause error) {
+	l.dropped = fmt.Errorf("a %s record could not be stored: %w", recordType, cause)
 }
 
 // begin returns pending with a new record up to its payload. Bytes in pending never change,
@@ -144,8 +165,11 @@ func (l *Log) begin(at time.Time, recordType string, payloadSize int) []byte {
 }
 
 func (l *Log) stamped(stamp []byte, payloadSize int) []byte {
-	const typicalRecord = 512
-	line := append(slices.Grow(l.pending, typicalRecord+payloadSize), `{"timestamp":"`...)
+	const typicalFlush = 1536
+	if l.pending == nil {
+		l.pending = make([]byte, 0, typicalFlush+payloadSize)
+	}
+	line := append(l.pending, `{"timestamp":"`...)
 	line = append(append(line, stamp...), `",`...)
 	if l.paginated {
 		line = append(strconv.AppendUint(append(line, `"ordinal":`...), l.ordinal, 10), ',')

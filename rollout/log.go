@@ -23,6 +23,8 @@ type Log struct {
 	ordinal uint64
 	// applied is what this Log last stored as a thread_settings_applied.
 	applied *item.Settings
+	// context is the last turn_context, without its turn.
+	context *encodedContext
 
 	lock fileLock
 	// handle is open from a Flush to the next Sync, so that an idle thread holds only its lock.

@@ -84,9 +84,9 @@ func storeSettings(s item.Settings) storedSettings {
 	return stored
 }
 
-func storeContext(turnID string, s item.Settings) *storedSettings {
+func storeContext(s item.Settings) *storedSettings {
 	stored := storeSettings(s)
-	stored.TurnID, stored.Effort, stored.Summary = turnID, s.Effort, cmp.Or(s.Summary, "auto")
+	stored.Effort, stored.Summary = s.Effort, cmp.Or(s.Summary, "auto")
 	if !s.PlanMode && s.ModeInstructions == "" {
 		stored.Mode = nil
 	}

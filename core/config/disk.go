@@ -73,6 +73,4 @@ func observe[T comparable](w *witness, ask func(string) T, path string) T {
 	return answer
 }
 
-func exists(path string) bool { return syscall.Access(path, 0) == nil }
-
-func isFolder(path string) bool { return exists(path + "/.") }
+func isFolder(path string) bool { return files.Exists(path + "/.") }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/appserver/appserver/core/permission"
+	"github.com/appserver/appserver/internal/files"
 )
 
 // Trust is what the user has said of a project. It is empty if they have said nothing.
@@ -80,7 +81,7 @@ func (c *Config) projectFolders(disk *witness, cwd string) []string {
 	folders := ancestors(cwd)
 	root := slices.IndexFunc(folders, func(folder string) bool {
 		return slices.ContainsFunc(c.ProjectRootMarkers, func(marker string) bool {
-			return observe(disk, exists, filepath.Join(folder, marker))
+			return observe(disk, files.Exists, filepath.Join(folder, marker))
 		})
 	})
 	folders = folders[:max(root, 0)+1]

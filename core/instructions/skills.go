@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/appserver/appserver/internal/files"
 )
 
 const (
@@ -85,7 +87,7 @@ func (s *scan) root(scope Scope, base, name string) {
 		return
 	}
 	dir := filepath.Join(base, name)
-	if _, err := os.Stat(dir); err != nil {
+	if !files.Exists(dir) {
 		return
 	}
 	s.scope, s.folders = scope, 0

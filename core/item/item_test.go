@@ -3,6 +3,7 @@ package item
 import (
 	"bytes"
 	"os/exec"
+	"reflect"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -18,6 +19,33 @@ import (
 func TestMain(m *testing.M) {
 	proptest.Seed()
 	m.Run()
+}
+
+// A field that Equal overlooked would be a change of settings that is never stored.
+func TestSettingsDifferInEveryField(t *testing.T) {
+	var changed Settings
+	var visit func(name string, field reflect.Value)
+	visit = func(name string, field reflect.Value) {
+		switch field.Kind() {
+		case reflect.Struct:
+			for declared, inner := range field.Fields() {
+				visit(name+"."+declared.Name, inner)
+			}
+			return
+		case reflect.Bool:
+			field.SetBool(true)
+		case reflect.String:
+			field.SetString("x")
+		case reflect.Slice:
+			field.Set(reflect.ValueOf([]string{"x"}))
+		default:
+			field.Set(reflect.ValueOf(map[string]jsonx.Raw{"x": nil}))
+		}
+		assert.False(t, changed.Equal(&Settings{}), name)
+		assert.True(t, changed.Equal(new(changed)), name)
+		field.SetZero()
+	}
+	visit("Settings", reflect.ValueOf(&changed).Elem())
 }
 
 func TestAbridgeKeepsBothEndsInWholeCharacters(t *testing.T) {

@@ -1,6 +1,9 @@
 package item
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/appserver/appserver/core/approval"
 	"github.com/appserver/appserver/core/permission"
 	"github.com/appserver/appserver/internal/jsonx"
@@ -30,6 +33,14 @@ type Settings struct {
 
 	// HandsOff withholds the tools that reach the machine.
 	HandsOff bool
+}
+
+// Equal is spelt out, since each turn asks several times and reflection is slow on a cold processor.
+func (s *Settings) Equal(o *Settings) bool {
+	return s.Cwd == o.Cwd && s.Policy == o.Policy && s.Reviewer == o.Reviewer && s.Sandbox.Equal(&o.Sandbox) &&
+		maps.EqualFunc(s.Approvals, o.Approvals, slices.Equal) && s.Provider == o.Provider && s.Model == o.Model &&
+		s.Effort == o.Effort && s.Summary == o.Summary && s.ServiceTier == o.ServiceTier && s.Personality == o.Personality &&
+		s.PlanMode == o.PlanMode && s.ModeInstructions == o.ModeInstructions && s.HandsOff == o.HandsOff
 }
 
 // SettingsChange is a partial Settings: a zero field changes nothing.

@@ -47,6 +47,14 @@ type Sandbox struct {
 // Confined reports whether we run commands in a sandbox of our own.
 func (s Sandbox) Confined() bool { return s.Mode != FullAccess && s.Mode != External }
 
+// Equal compares every field.
+func (s *Sandbox) Equal(o *Sandbox) bool {
+	return s.Mode == o.Mode && s.Network == o.Network && slices.Equal(s.WritableRoots, o.WritableRoots) &&
+		s.ExcludeSlashTmp == o.ExcludeSlashTmp && s.ExcludeTmpdir == o.ExcludeTmpdir && s.Profile == o.Profile && s.Extends == o.Extends &&
+		slices.Equal(s.ReadOnlyPaths, o.ReadOnlyPaths) && slices.Equal(s.DeniedPaths, o.DeniedPaths) &&
+		slices.Equal(s.DeniedPatterns, o.DeniedPatterns)
+}
+
 // Extra is access granted on top of a Sandbox, for one call, one turn or one thread.
 type Extra struct {
 	Read    []string

@@ -2,7 +2,6 @@ package review
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -20,7 +19,7 @@ const maxListed = 50
 // out the grants of the moment, which the model learns of when it gets them.
 func (r *Regime) Guidance() string {
 	last := r.maker.guidance.Load()
-	if last == nil || last.config != r.Config || last.rules != r.Rules || !reflect.DeepEqual(&last.settings, &r.Settings) {
+	if last == nil || last.config != r.Config || last.rules != r.Rules || !last.settings.Equal(&r.Settings) {
 		last = &guidance{r.Config, r.Rules, r.Settings, r.writeGuidance()}
 		r.maker.guidance.Store(last)
 	}

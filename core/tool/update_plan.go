@@ -14,15 +14,17 @@ type stepStatus string
 
 func (stepStatus) Enum() []string { return []string{"pending", "in_progress", "completed"} }
 
+var updatePlanSchema = jsonx.Raw(`{"type":"object","required":["plan"],"additionalProperties":false,"properties":{` +
+	`"explanation":{"type":"string","description":"Why the plan changed, if it did."},` +
+	`"plan":{"type":"array","items":{"type":"object","required":["step","status"],"additionalProperties":false,"properties":{` +
+	`"step":{"type":"string"},"status":{"type":"string","enum":["pending","in_progress","completed"]}}}}}}`)
+
 func updatePlan() definition {
 	return definition{
 		Tool: model.Tool{
 			Name:        "update_plan",
 			Description: "Shows the user a checklist for a task of several steps. Send the whole list each time, with at most one step in progress.",
-			Parameters: jsonx.Raw(`{"type":"object","required":["plan"],"additionalProperties":false,"properties":{` +
-				`"explanation":{"type":"string","description":"Why the plan changed, if it did."},` +
-				`"plan":{"type":"array","items":{"type":"object","required":["step","status"],"additionalProperties":false,"properties":{` +
-				`"step":{"type":"string"},"status":{"type":"string","enum":["pending","in_progress","completed"]}}}}}}`),
+			Parameters:  updatePlanSchema,
 		},
 		run: showPlan,
 	}

@@ -17,12 +17,14 @@ import (
 
 const maxImageBytes = 20 << 20
 
+var viewImageSchema = jsonx.Raw(`{"type":"object","required":["path"],"additionalProperties":false,"properties":{"path":{"type":"string"}}}`)
+
 func viewImage() definition {
 	return definition{
 		Tool: model.Tool{
 			Name:        "view_image",
 			Description: "Shows you a local PNG, JPEG, GIF or WebP file.",
-			Parameters:  jsonx.Raw(`{"type":"object","required":["path"],"additionalProperties":false,"properties":{"path":{"type":"string"}}}`),
+			Parameters:  viewImageSchema,
 		},
 		parallel: true,
 		run:      showImage,

@@ -48,15 +48,17 @@ type stdinArguments struct {
 	waitArguments
 }
 
+var writeStdinSchema = jsonx.Raw(`{"type":"object","required":["session_id"],"additionalProperties":false,"properties":{` +
+	`"session_id":{"type":"integer"},"chars":{"type":"string","description":"What to type. End a line with \\n."},` +
+	waitProperties + `}}`)
+
 func writeStdin() definition {
 	return definition{
 		Tool: model.Tool{
 			Name: "write_stdin",
 			Description: "Types into a command that exec_command left running, and returns its new output. With no " +
 				`chars it only waits. "\u0003" stops the command.`,
-			Parameters: jsonx.Raw(`{"type":"object","required":["session_id"],"additionalProperties":false,"properties":{` +
-				`"session_id":{"type":"integer"},"chars":{"type":"string","description":"What to type. End a line with \\n."},` +
-				waitProperties + `}}`),
+			Parameters: writeStdinSchema,
 		},
 		reviewed: true,
 		run:      typeIntoCommand,

@@ -50,6 +50,9 @@ func openFile(path string, flag int, perm fs.FileMode) (*os.File, error) {
 	return d.file(), nil
 }
 
+// Exists follows links. It costs less than os.Stat.
+func Exists(path string) bool { return syscall.Access(path, syscall.F_OK) == nil }
+
 // OpenToAppend opens a file that exists.
 func OpenToAppend(path string) (*os.File, error) {
 	d, err := open(path, os.O_WRONLY|os.O_APPEND, 0)

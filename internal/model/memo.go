@@ -2,7 +2,6 @@ package model
 
 import (
 	"bytes"
-	"reflect"
 	"slices"
 	"weak"
 
@@ -23,9 +22,21 @@ type encoding struct {
 
 // basis is all that a request depends on but its history.
 type basis struct {
-	head   responsesRequest
-	origin string
-	flat   bool
+	choices
+	tools []Tool
+}
+
+type choices struct {
+	origin, model, instructions, effort, summary, verbosity, serviceTier, cacheKey, outputSchema string
+	strictOutput, flatTools, customTools, reasons                                                bool
+	maxOutputTokens                                                                              uint32
+}
+
+func (b *basis) equal(other *basis) bool {
+	return b.choices == other.choices && slices.EqualFunc(b.tools, other.tools, func(a, b Tool) bool {
+		return a.Namespace == b.Namespace && a.Name == b.Name && a.Description == b.Description && a.Grammar == b.Grammar &&
+			bytes.Equal(a.Parameters, b.Parameters)
+	})
 }
 
 // take empties the memo, and returns what it held if that is the start of such a request. m may be nil.
@@ -35,7 +46,7 @@ func (m *Memo) take(on *basis, history []item.Entry) *encoding {
 	}
 	last := m.last.Value()
 	*m = Memo{}
-	if last == nil || !reflect.DeepEqual(&last.basis, on) || !extends(history, last.history) {
+	if last == nil || !last.basis.equal(on) || !extends(history, last.history) {
 		return nil
 	}
 	return last

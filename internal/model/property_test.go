@@ -104,7 +104,15 @@ func TestAMemoChangesNoRequest(t *testing.T) {
 			"replace": func(t *rapid.T) { request.History = rapid.SliceOf(rapid.SampledFrom(pool)).Draw(t, "history") },
 			"tools":   func(t *rapid.T) { request.Tools = rapid.SliceOf(rapid.SampledFrom(tools)).Draw(t, "tools") },
 			"effort":  func(t *rapid.T) { request.Effort = rapid.SampledFrom([]string{"", "low"}).Draw(t, "effort") },
-			"":        func(t *rapid.T) { require.Equal(t, encode(request, nil), encode(request, memo)) },
+			"schema": func(t *rapid.T) {
+				request.OutputSchema = jsonx.Raw(rapid.SampledFrom([]string{"", "{}", `{"type":"object"}`}).Draw(t, "schema"))
+			},
+			"retool": func(t *rapid.T) {
+				tool := Tool{Name: "f", Parameters: jsonx.Raw(rapid.SampledFrom([]string{"{}", `{"type":"object"}`}).Draw(t, "parameters"))}
+				*rapid.SampledFrom([]*string{&tool.Namespace, &tool.Name, &tool.Description, &tool.Grammar}).Draw(t, "field") = "g"
+				request.Model, request.Tools = "gpt-5", []Tool{tool}
+			},
+			"": func(t *rapid.T) { require.Equal(t, encode(request, nil), encode(request, memo)) },
 		})
 	})
 }

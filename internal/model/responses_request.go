@@ -66,10 +66,10 @@ func (x *exchange) serviceTier() string {
 }
 
 func encodeResponses(x *exchange) ([]byte, error) {
-	on := basis{x.responsesHead(), x.client.origin(), x.client.options.Provider.FlatTools}
+	on := x.basis()
 	e := x.Memo.take(&on, x.History)
 	if e == nil {
-		head, err := jsonx.Append(make([]byte, 0, x.sizeHint()), &on.head)
+		head, err := jsonx.Append(make([]byte, 0, x.sizeHint()), on.head())
 		if err != nil {
 			return nil, err
 		}
@@ -88,27 +88,36 @@ func encodeResponses(x *exchange) ([]byte, error) {
 	return append(e.data, end...), nil
 }
 
-func (x *exchange) responsesHead() responsesRequest {
+func (x *exchange) basis() basis {
 	provider, known := &x.client.options.Provider, x.client.describe(x.Model)
-	request := responsesRequest{
-		Model: x.Model, Instructions: x.Instructions, Stream: true, MaxOutputTokens: provider.MaxOutputTokens,
-		ServiceTier: x.serviceTier(), PromptCacheKey: x.CacheKey,
-		Tools: responsesTools(x.Tools, provider.FlatTools, known.customTools && !provider.FlatTools),
+	return basis{tools: x.Tools, choices: choices{
+		origin: x.client.origin(), model: x.Model, instructions: x.Instructions, effort: x.Effort, summary: x.Summary,
+		verbosity: x.Verbosity, serviceTier: x.serviceTier(), cacheKey: x.CacheKey, outputSchema: string(x.OutputSchema),
+		strictOutput: x.strictOutput(), flatTools: provider.FlatTools, customTools: known.customTools && !provider.FlatTools,
+		reasons: len(known.Efforts) > 0, maxOutputTokens: provider.MaxOutputTokens,
+	}}
+}
+
+func (b *basis) head() *responsesRequest {
+	request := &responsesRequest{
+		Model: b.model, Instructions: b.instructions, Stream: true, MaxOutputTokens: b.maxOutputTokens,
+		ServiceTier: b.serviceTier, PromptCacheKey: b.cacheKey, Tools: responsesTools(b.tools, b.flatTools, b.customTools),
 	}
-	if len(x.Tools) > 0 {
+	if len(b.tools) > 0 {
 		request.ToolChoice, request.ParallelToolCalls = "auto", true
 	}
-	if request.Reasoning.Effort = x.Effort; x.Summary != "none" {
-		request.Reasoning.Summary = x.Summary
-		if len(known.Efforts) > 0 {
-			request.Reasoning.Summary = cmp.Or(x.Summary, "auto")
+	if request.Reasoning.Effort = b.effort; b.summary != "none" {
+		request.Reasoning.Summary = b.summary
+		if b.reasons {
+			request.Reasoning.Summary = cmp.Or(b.summary, "auto")
 		}
 	}
-	if x.Effort != "" || len(known.Efforts) > 0 {
+	if b.effort != "" || b.reasons {
 		request.Include = []string{"reasoning.encrypted_content"}
 	}
-	if request.Text.Verbosity = x.Verbosity; !jsonx.IsNull(x.OutputSchema) {
-		request.Text.Format = &outputFormat{Type: "json_schema", Name: "output", Strict: x.strictOutput(), Schema: x.OutputSchema}
+	request.Text.Verbosity = b.verbosity
+	if schema := jsonx.Raw(b.outputSchema); !jsonx.IsNull(schema) {
+		request.Text.Format = &outputFormat{Type: "json_schema", Name: "output", Strict: b.strictOutput, Schema: schema}
 	}
 	return request
 }

@@ -115,15 +115,20 @@ type Appender interface{ AppendJSON(dst []byte) []byte }
 // encoded later, and must not change.
 func (c *Conn) Notify(method string, params any) {
 	c.outbox.post(!c.options.Shared, func(out []byte) []byte {
-		appender, err := appenderOf(params)
+		line, err := appendValue(append(append(append(out, `{"method":"`...), method...), `","params":`...), params)
 		if err != nil {
 			c.options.Log.Error("cannot encode a notification", zap.String("method", method), zap.Error(err))
 			return out
 		}
-		out = append(append(append(out, `{"method":"`...), method...), `","params":`...)
-		out = append(appender.AppendJSON(out), `,"emittedAtMs":`...)
-		return append(strconv.AppendInt(out, time.Now().UnixMilli(), 10), "}\n"...)
+		return append(strconv.AppendInt(append(line, `,"emittedAtMs":`...), time.Now().UnixMilli(), 10), "}\n"...)
 	})
+}
+
+func appendValue(out []byte, value any) ([]byte, error) {
+	if appender, ok := value.(Appender); ok {
+		return appender.AppendJSON(out), nil
+	}
+	return jsonx.Append(out, value)
 }
 
 func appenderOf(value any) (Appender, error) {
