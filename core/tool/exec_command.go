@@ -134,16 +134,15 @@ func runCommand(ctx context.Context, c *call) ([]item.Part, error) {
 	if err := jsonx.Decode(c.Arguments, &arguments); err != nil {
 		return nil, err
 	}
-	regime := c.host.Regime()
-	cwd := regime.Absolute(arguments.Workdir)
 	if body, dir, ok := patch.FromCommand(arguments.Cmd); ok {
 		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(cwd, dir)
+			dir = filepath.Join(arguments.Workdir, dir)
 		}
 		asPatch := &call{Kit: c.Kit, Call: model.Call{ID: c.ID, Input: body}, tool: new(applyPatch()), dir: dir, hookReason: c.hookReason}
 		return asPatch.answer(ctx), nil
 	}
-	request, err := arguments.request(regime, c.header(), cwd)
+	regime := c.host.Regime()
+	request, err := arguments.request(regime, c.header(), regime.Absolute(arguments.Workdir))
 	if err != nil {
 		return nil, err
 	}
