@@ -18,19 +18,14 @@ func AppendBytes(dst, data []byte) []byte {
 }
 
 // liftBytes decodes the []byte member of an object for the struct t, and returns the object with an
-// empty string in its place. That may be a whole file, which would otherwise be scanned twice before
+// empty string in its place. That may be a whole file, which would otherwise be scanned before
 // it is decoded. Unless the member is plain base64, field is nil and rest is the object as it was.
 func liftBytes(object []byte, t reflect.Type) (rest []byte, field *Field, content []byte) {
-	isBytes := func(f Field) bool { return f.Type == reflect.TypeFor[[]byte]() }
-	if t.Kind() != reflect.Struct {
+	if t.Kind() != reflect.Struct || ShapeOf(t).bytes == nil {
 		return object, nil, nil
 	}
-	fields := ShapeOf(t).Fields
-	at := slices.IndexFunc(fields, isBytes)
-	if at < 0 {
-		return object, nil, nil
-	}
-	dec := seek(object, fields[at].JSONName)
+	field = ShapeOf(t).bytes
+	dec := seek(object, field.JSONName)
 	if dec == nil || dec.PeekKind() != '"' {
 		return object, nil, nil
 	}
@@ -43,5 +38,5 @@ func liftBytes(object []byte, t reflect.Type) (rest []byte, field *Field, conten
 	if err != nil || base64.StdEncoding.EncodedLen(n) != len(text) {
 		return object, nil, nil
 	}
-	return slices.Concat(object[:start], object[start+len(text):]), &fields[at], content[:n]
+	return slices.Concat(object[:start], object[start+len(text):]), field, content[:n]
 }

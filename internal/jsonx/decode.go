@@ -41,119 +41,161 @@ func Under(name string, err error) error {
 func Decode(data []byte, v any) error {
 	target := reflect.ValueOf(v).Elem()
 	data, lifted, content := liftBytes(data, target.Type())
-	dec := NewDecoder(data)
-	if err := check(dec, target.Type()); err != nil {
+	dec, draft := NewDecoder(data), reflect.New(target.Type()).Elem()
+	draft.Set(target)
+	if err := read(dec, draft); err != nil {
 		return err
 	}
 	if _, err := dec.ReadToken(); !errors.Is(err, io.EOF) {
 		return errors.New("unexpected text after the value")
 	}
-	// Only bad base64 gets this far: checking it first would decode megabytes twice.
-	draft := reflect.New(target.Type())
-	draft.Elem().Set(target)
-	err := Unmarshal(data, draft.Interface())
-	if err == nil {
-		if lifted != nil {
-			draft.Elem().FieldByIndex(lifted.Index).SetBytes(content)
-		}
-		target.Set(draft.Elem())
-	} else if fault, ok := errors.AsType[*json.SemanticError](err); ok && fault.GoType != nil {
-		return &FieldError{Path: slices.Collect(fault.JSONPointer.Tokens()), Problem: "expected " + describe(fault.GoType)}
+	if lifted != nil {
+		draft.FieldByIndex(lifted.Index).SetBytes(content)
 	}
-	return err
+	target.Set(draft)
+	return nil
+}
+
+// read walks objects and arrays, and leaves the values in them to the library. It replaces what v
+// points to, and never writes through it.
+func read(dec *Decoder, v reflect.Value) error {
+	t, kind := v.Type(), valueKind(dec.PeekKind())
+	switch {
+	case kind == 0, t == reflect.TypeFor[Raw](), t.Kind() == reflect.Interface, t.Kind() == reflect.Pointer && kind == 'n':
+		return readUnchecked(dec, v)
+	case t.Kind() == reflect.Pointer:
+		return read(dec, detached(v))
+	case t.Kind() == reflect.Struct && ShapeOf(t).Union:
+		return readUnion(dec, v)
+	case t.PkgPath() != "" && reflect.PointerTo(t).Implements(selfDecoding):
+		return v.Addr().Interface().(json.UnmarshalerFrom).UnmarshalJSONFrom(dec)
+	case kind != kindOf(t):
+		return mismatch(t)
+	case t.Kind() == reflect.Struct:
+		return readStruct(dec, v)
+	case kind == '{':
+		return readMap(dec, v)
+	case kind == '[':
+		return readArray(dec, v)
+	default:
+		return readScalar(dec, v)
+	}
 }
 
 var selfDecoding = reflect.TypeFor[json.UnmarshalerFrom]()
 
-func check(dec *Decoder, t reflect.Type) error {
-	kind := valueKind(dec.PeekKind())
-	switch {
-	case kind == 0, t == reflect.TypeFor[Raw](), t.Kind() == reflect.Interface,
-		t.Kind() == reflect.Pointer && kind == 'n':
-		return dec.SkipValue()
-	case t.Kind() == reflect.Pointer:
-		return check(dec, t.Elem())
-	case t.Kind() == reflect.Struct && ShapeOf(t).Union:
-		return checkUnion(dec, ShapeOf(t))
-	case reflect.PointerTo(t).Implements(selfDecoding):
-		return reflect.New(t).Interface().(json.UnmarshalerFrom).UnmarshalJSONFrom(dec)
-	case kind != kindOf(t):
-		return mismatch(t)
-	case kind == '{':
-		return checkObject(dec, t)
-	case kind == '[':
-		return checkArray(dec, t.Elem())
-	default:
-		return checkScalar(dec, t)
+func readUnchecked(dec *Decoder, v reflect.Value) error {
+	raw, err := dec.ReadValue()
+	if v.SetZero(); err == nil && Unmarshal(raw, v.Addr().Interface()) != nil {
+		return mismatch(v.Type())
 	}
+	return err
 }
 
-func checkUnion(dec *Decoder, shape *Shape) error {
+// detached points a pointer at a copy of its value, or at a new one, and returns that. Anything else it returns as it is.
+func detached(v reflect.Value) reflect.Value {
+	if v.Kind() != reflect.Pointer {
+		return v
+	}
+	own := reflect.New(v.Type().Elem())
+	if !v.IsNil() {
+		own.Elem().Set(v.Elem())
+	}
+	v.Set(own)
+	return own.Elem()
+}
+
+func readUnion(dec *Decoder, v reflect.Value) error {
 	raw, err := dec.ReadValue()
 	if err != nil {
 		return err
 	}
+	shape := ShapeOf(v.Type())
 	variant, content, err := shape.variantOf(raw)
 	if err != nil {
 		return &FieldError{Problem: err.Error()}
 	}
-	if shape.Tag != "" {
-		return check(NewDecoder(content), variant.Type)
-	}
-	if err = check(NewDecoder(content), pointee(variant.Type)); err != nil && variant.JSONName != "" {
+	v.SetZero()
+	err = read(NewDecoder(content), detached(v.FieldByIndex(variant.Index)))
+	if err != nil && shape.Tag == "" && variant.JSONName != "" {
 		return Under(variant.JSONName, err)
 	}
 	return err
 }
 
-func checkObject(dec *Decoder, t reflect.Type) error {
-	shape := &Shape{}
-	if t.Kind() == reflect.Struct {
-		shape = ShapeOf(t)
-	}
+// readMembers adds each name to seen.
+func readMembers(dec *Decoder, seen map[string]bool, readValue func(name string) error) error {
 	if _, err := dec.ReadToken(); err != nil {
 		return err
 	}
-	seen := map[string]bool{}
 	for dec.PeekKind() != '}' {
 		key, err := dec.ReadToken()
 		if err != nil {
 			return err
 		}
 		name := key.String()
-		switch field := shape.Field(name); {
-		case seen[name]:
-			err = errors.New("given twice")
-		case t.Kind() == reflect.Map:
-			err = check(dec, t.Elem())
-		case field == nil, !field.Required && dec.PeekKind() == 'n':
-			err = dec.SkipValue()
-		default:
-			err = check(dec, field.Type)
+		if seen[name] {
+			return Under(name, errors.New("given twice"))
 		}
-		if err != nil {
+		if err := readValue(name); err != nil {
 			return Under(name, err)
 		}
 		seen[name] = true
 	}
-	for i := range shape.Fields {
-		if field := &shape.Fields[i]; field.Required && !seen[field.JSONName] {
-			return Missing(field.JSONName)
+	_, err := dec.ReadToken()
+	return err
+}
+
+func readStruct(dec *Decoder, v reflect.Value) error {
+	shape, seen := ShapeOf(v.Type()), map[string]bool{}
+	err := readMembers(dec, seen, func(name string) error {
+		switch field := shape.Field(name); {
+		case field == nil:
+			return dec.SkipValue()
+		case !field.Required && dec.PeekKind() == 'n':
+			return readUnchecked(dec, v.FieldByIndex(field.Index))
+		default:
+			return read(dec, v.FieldByIndex(field.Index))
+		}
+	})
+	for _, name := range shape.required {
+		if err == nil && !seen[name] {
+			return Missing(name)
 		}
 	}
-	_, err := dec.ReadToken()
 	return err
 }
 
 // Missing is the error for a required member that is absent.
 func Missing(name string) error { return &FieldError{Path: []string{name}, Problem: "is required"} }
 
-func checkArray(dec *Decoder, element reflect.Type) error {
+// readMap adds to what the map holds.
+func readMap(dec *Decoder, v reflect.Value) error {
+	own, value := reflect.MakeMap(v.Type()), reflect.New(v.Type().Elem()).Elem()
+	for key, held := range v.Seq2() {
+		own.SetMapIndex(key, held)
+	}
+	v.Set(own)
+	return readMembers(dec, map[string]bool{}, func(name string) error {
+		key := reflect.ValueOf(name).Convert(v.Type().Key())
+		if value.SetZero(); own.MapIndex(key).IsValid() {
+			value.Set(own.MapIndex(key))
+		}
+		err := read(dec, value)
+		own.SetMapIndex(key, value)
+		return err
+	})
+}
+
+func readArray(dec *Decoder, v reflect.Value) error {
 	if _, err := dec.ReadToken(); err != nil {
 		return err
 	}
+	v.Set(reflect.MakeSlice(v.Type(), 0, 0))
 	for i := 0; dec.PeekKind() != ']'; i++ {
-		if err := check(dec, element); err != nil {
+		v.Grow(1)
+		v.SetLen(i + 1)
+		if err := read(dec, v.Index(i)); err != nil {
 			return Under(strconv.Itoa(i), err)
 		}
 	}
@@ -161,19 +203,23 @@ func checkArray(dec *Decoder, element reflect.Type) error {
 	return err
 }
 
-func checkScalar(dec *Decoder, t reflect.Type) error {
-	raw, err := dec.ReadValue()
-	if err != nil || t == reflect.TypeFor[string]() || t.Kind() == reflect.Bool || t.Kind() == reflect.Slice {
+func readScalar(dec *Decoder, v reflect.Value) error {
+	if v.Type() == reflect.TypeFor[string]() {
+		token, err := dec.ReadToken()
+		v.SetString(token.String())
 		return err
 	}
-	value := reflect.New(t)
-	if Unmarshal(raw, value.Interface()) != nil {
-		return mismatch(t)
+	raw, err := dec.ReadValue()
+	if err != nil {
+		return err
 	}
-	switch typed := value.Interface().(type) {
+	if v.SetZero(); Unmarshal(raw, v.Addr().Interface()) != nil {
+		return mismatch(v.Type())
+	}
+	switch typed := v.Addr().Interface().(type) {
 	case Enum:
-		if !slices.Contains(typed.Enum(), value.Elem().String()) {
-			return &FieldError{Problem: fmt.Sprintf("expected %s, not %.60s", describe(t), raw)}
+		if !slices.Contains(typed.Enum(), v.String()) {
+			return &FieldError{Problem: fmt.Sprintf("expected %s, not %.60s", describe(v.Type()), raw)}
 		}
 	case Validator:
 		if err := typed.Validate(); err != nil {

@@ -92,6 +92,20 @@ func TestDecodeTakesNullForAbsentAndSkipsWhatIsUnknown(t *testing.T) {
 	assert.Equal(t, drawing{Name: "a", Limit: Nullable[int]{Present: true}}, got)
 }
 
+func TestDecodeAddsToDefaultsAndNeverWritesThroughThem(t *testing.T) {
+	type settings struct {
+		Origin *point            `json:"origin"`
+		Names  map[string]string `json:"names,omitzero"`
+		Sizes  []int             `json:"sizes,omitzero"`
+	}
+	defaults := func() settings { return settings{&point{1}, map[string]string{"a": "1"}, []int{1, 2}} }
+	shared := defaults()
+	got := shared
+	require.NoError(t, Decode([]byte(`{"origin":{"x":2},"names":{"b":"2"},"sizes":[3]}`), &got))
+	assert.Equal(t, settings{&point{2}, map[string]string{"a": "1", "b": "2"}, []int{3}}, got)
+	assert.Equal(t, defaults(), shared)
+}
+
 func TestUnionsRoundTrip(t *testing.T) {
 	points := rapid.Ptr(rapid.Make[point](), false)
 	figures := rapid.OneOf(rapid.Just(figure{Blank: &struct{}{}}), rapid.Map(points, func(p *point) figure { return figure{Dot: p} }))
@@ -145,6 +159,9 @@ func FuzzDecode(f *testing.F) {
 			require.Zero(t, first)
 			return
 		}
+		var byLibrary drawing
+		require.NoError(t, Unmarshal([]byte(input), &byLibrary))
+		require.Equal(t, byLibrary, first)
 		require.NoError(t, Decode(MustMarshal(&first), &second))
 		require.Equal(t, first, second)
 	})

@@ -21,6 +21,12 @@ func Member(object Raw, name string) Raw {
 	return value
 }
 
+// Text is the string that a valid value holds, and empty for any other kind.
+func Text(value Raw) string {
+	text, _ := jsontext.AppendUnquote(nil, value) // it fails on other kinds, and on bytes that it has replaced
+	return string(text)
+}
+
 // seek returns a decoder that stands before the value of a member, or nil.
 func seek(object Raw, name string) *Decoder {
 	dec := NewDecoder(object)

@@ -24,6 +24,10 @@ type Shape struct {
 	Union  bool
 	Tag    string
 	Fields []Field
+
+	required []string
+	// bytes is the first field that holds base64, if any.
+	bytes *Field
 }
 
 // Field is a member of an object or a variant of a union.
@@ -66,6 +70,12 @@ func ShapeOf(t reflect.Type) *Shape {
 		}
 		if shape.Tag != "" {
 			field.tagged = taggedType(shape.Tag, member.Type)
+		}
+		if field.Required {
+			shape.required = append(shape.required, name)
+		}
+		if shape.bytes == nil && member.Type == reflect.TypeFor[[]byte]() {
+			shape.bytes = new(field)
 		}
 		shape.Fields = append(shape.Fields, field)
 	}

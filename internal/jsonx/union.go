@@ -63,11 +63,8 @@ func UnmarshalUnion[U any](dec *Decoder, union *U) error {
 // variantOf finds the variant that raw holds, and the part of raw that is its content.
 func (s *Shape) variantOf(raw Raw) (*Field, Raw, error) {
 	if s.Tag != "" {
-		var name string
-		if Unmarshal(Member(raw, s.Tag), &name) == nil {
-			if variant := s.Field(name); variant != nil {
-				return variant, raw, nil
-			}
+		if variant := s.Field(Text(Member(raw, s.Tag))); variant != nil {
+			return variant, raw, nil
 		}
 		return nil, nil, fmt.Errorf("expected an object whose %q is %s", s.Tag, s.choices())
 	}

@@ -59,7 +59,7 @@ func parseEnvelope(line []byte) (envelope, error) {
 	case err != nil, id != nil && !message.hasID:
 		return message, errNotMessage
 	case method != nil:
-		if jsonx.Unmarshal(method, &message.method) != nil || message.method == "" {
+		if message.method = jsonx.Text(method); message.method == "" {
 			return message, errNotMessage
 		}
 	case !message.hasID:
@@ -76,9 +76,7 @@ func parseEnvelope(line []byte) (envelope, error) {
 // parseID accepts a string or a 64-bit integer.
 func parseID(raw jsonx.Raw) (jsonrpc2.ID, bool) {
 	if raw.Kind() == '"' {
-		id := jsonrpc2.ID{IsString: true}
-		err := jsonx.Unmarshal(raw, &id.Str)
-		return id, err == nil
+		return jsonrpc2.ID{IsString: true, Str: jsonx.Text(raw)}, true
 	}
 	number, err := strconv.ParseInt(string(raw), 10, 64)
 	return jsonrpc2.ID{Num: uint64(number)}, err == nil

@@ -62,11 +62,11 @@ func (s *session) Receive(request *rpc.Request) {
 }
 
 // laneOf is the thread that params name, if any. The first search spares a large file a scan.
-func laneOf(params jsonx.Raw) (threadID string) {
-	if bytes.Contains(params, []byte(`"threadId"`)) {
-		_ = jsonx.Unmarshal(jsonx.Member(params, "threadId"), &threadID) // the handler reports a bad one
+func laneOf(params jsonx.Raw) string {
+	if !bytes.Contains(params, []byte(`"threadId"`)) {
+		return ""
 	}
-	return threadID
+	return jsonx.Text(jsonx.Member(params, "threadId"))
 }
 
 func (s *session) dispatch(request *rpc.Request) {
