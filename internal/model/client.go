@@ -37,12 +37,17 @@ type Options struct {
 type Client struct {
 	options Options
 	catalog func() ([]Info, error)
+	// endpoint is the address that gives responses.
+	endpoint func() (string, error)
 }
 
 // New makes a client. It does no I/O.
 func New(options Options) *Client {
 	options.Provider.WireAPI = cmp.Or(options.Provider.WireAPI, config.WireResponses)
-	return &Client{options: options, catalog: sync.OnceValues(func() ([]Info, error) { return readCatalog(options.CatalogFile) })}
+	c := &Client{options: options}
+	c.catalog = sync.OnceValues(func() ([]Info, error) { return readCatalog(options.CatalogFile) })
+	c.endpoint = sync.OnceValues(func() (string, error) { return c.address(c.dialect().path) })
+	return c
 }
 
 // Scripted reports whether replies come from a script and not from a model.
@@ -115,6 +120,10 @@ func (x *exchange) run(ctx context.Context) (*Response, error) {
 	if x.client.Scripted() {
 		return x.play()
 	}
+	address, err := x.client.endpoint()
+	if err != nil {
+		return nil, err
+	}
 	wire := x.client.dialect()
 	body, err := wire.encode(x)
 	if err != nil {
@@ -125,7 +134,7 @@ func (x *exchange) run(ctx context.Context) (*Response, error) {
 	loud := budget{limit: retryLimit(provider.StreamMaxRetries, defaultStreamRetries)}
 	for {
 		reply := &answer{exchange: x}
-		err := x.attempt(ctx, wire.path, body, wire.decoder(reply))
+		err := x.attempt(ctx, address, body, wire.decoder(reply))
 		if err == nil {
 			return &reply.Response, nil
 		}

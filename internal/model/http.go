@@ -24,6 +24,7 @@ const (
 var httpClient = sync.OnceValue(func() *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 64
+	transport.DisableCompression = true // a gateway that compresses a stream holds its events back
 	transport.ReadBufferSize, transport.WriteBufferSize = bufferBytes, bufferBytes
 	return &http.Client{Transport: transport, CheckRedirect: stayAtProvider}
 })
@@ -38,18 +39,22 @@ func stayAtProvider(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-func (c *Client) newRequest(ctx context.Context, method, path string, body []byte) (*http.Request, error) {
+func (c *Client) address(path string) (string, error) {
 	provider := &c.options.Provider
 	base, err := url.Parse(provider.BaseURL)
 	if err != nil || base.Host == "" || (base.Scheme != "http" && base.Scheme != "https") {
-		return nil, fmt.Errorf("model_providers.%s.base_url must be an http or https URL", c.options.ID)
+		return "", fmt.Errorf("model_providers.%s.base_url must be an http or https URL", c.options.ID)
 	}
 	target, query := base.JoinPath(path), base.Query()
 	for name, value := range provider.QueryParams {
 		query.Set(name, value)
 	}
 	target.RawQuery = query.Encode()
-	request, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(body))
+	return target.String(), nil
+}
+
+func (c *Client) newRequest(ctx context.Context, method, address string, body []byte) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +75,7 @@ func (c *Client) idleTimeout() time.Duration {
 }
 
 // attempt sends the request once and feeds the stream to the decoder.
-func (x *exchange) attempt(ctx context.Context, path string, body []byte, events decoder) error {
+func (x *exchange) attempt(ctx context.Context, address string, body []byte, events decoder) error {
 	// The request may outlive ctx by a moment, to leave its connection fit for the next one.
 	requestCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, cancel)()
@@ -78,7 +83,7 @@ func (x *exchange) attempt(ctx context.Context, path string, body []byte, events
 	stream.timer = time.AfterFunc(stream.limit, cancel)
 	defer stream.release()
 
-	request, err := x.client.newRequest(requestCtx, http.MethodPost, path, body)
+	request, err := x.client.newRequest(requestCtx, http.MethodPost, address, body)
 	if err != nil {
 		return err
 	}

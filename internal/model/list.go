@@ -47,7 +47,11 @@ func (c *Client) Models(ctx context.Context, configured string) ([]Info, error) 
 func (c *Client) served(ctx context.Context) []Info {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	request, err := c.newRequest(ctx, http.MethodGet, "models", nil)
+	address, err := c.address("models")
+	if err != nil {
+		return nil
+	}
+	request, err := c.newRequest(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil
 	}
