@@ -170,6 +170,7 @@ func TestDamageCostsOnlyItsLine(t *testing.T) {
 		"answer":     {func(s string) string { return strings.Replace(s, `"reply-b"`, "\"\xff\x00{", 1) }, "acd", "abcd", 1},
 		"turn start": {func(s string) string { return strings.Replace(s, `{"type":"task_started","turn_id":"b"`, "", 1) }, "abcd", "abcd", 1},
 		"first line": {func(s string) string { return s[20:] }, "abcd", "abcd", 1},
+		"odd date":   {func(s string) string { return strings.ReplaceAll(s, `"timestamp":"`, `"timestamp":"at `) }, "abcd", "abcd", 0},
 		"as saved": {func(s string) string {
 			return files.BOM + strings.ReplaceAll(strings.ReplaceAll(s, "\n", "\r\n\r\n"), `":`, `": `)
 		}, "abcd", "abcd", 0},
@@ -185,6 +186,7 @@ func TestDamageCostsOnlyItsLine(t *testing.T) {
 			assert.Equal(t, tc.remembered, remembered(t, reader))
 			assert.Equal(t, []string{"a", "b", "c", "d"}, convert(allTurns(t, reader), func(turn item.Turn) string { return turn.ID }))
 			assert.Equal(t, tc.damaged, reader.Damaged())
+			assert.WithinDuration(t, info.CreatedAt, reader.Info().CreatedAt, 2*time.Hour) // a name's time is local, and repeats in autumn
 		})
 	}
 }

@@ -224,7 +224,7 @@ func baseOf(data []byte) *historyBase {
 func describe(t *text, f file) (*storedMeta, Info, error) {
 	stored := metaIn(t.parts[len(t.parts)-1].data)
 	if stored == nil { // the name still says what the thread is, and one line must not cost the rest
-		stored = &storedMeta{Timestamp: f.created().Format(time.RFC3339)}
+		stored = &storedMeta{}
 		t.damage(0)
 	}
 	if stored.Ours.Format > formatVersion {
@@ -232,6 +232,9 @@ func describe(t *text, f file) (*storedMeta, Info, error) {
 	}
 	stored.ID = f.thread()
 	info := stored.info(stored.meta())
+	if info.CreatedAt.IsZero() {
+		info.CreatedAt = f.created()
+	}
 	info.Path, info.Archived, info.UpdatedAt = f.plainPath(), f.archived(), t.modified
 	for r := range t.forward(0, t.size) {
 		if r.isUserMessage() {
