@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -119,11 +120,16 @@ func readVersion(path, expected string) (version, error) {
 	return found, err
 }
 
+type chunk [64 << 10]byte
+
+var chunks = sync.Pool{New: func() any { return new(chunk) }}
+
 // holds reports whether a file is exactly content. It leaves the file's offset alone.
 func holds(file *os.File, content string) bool {
-	buffer, whole := make([]byte, min(len(content)+1, 64<<10)), io.NewSectionReader(file, 0, math.MaxInt64)
+	buffer, whole := chunks.Get().(*chunk), io.NewSectionReader(file, 0, math.MaxInt64)
+	defer chunks.Put(buffer)
 	for {
-		n, err := whole.Read(buffer)
+		n, err := whole.Read(buffer[:])
 		if n > len(content) || string(buffer[:n]) != content[:n] {
 			return false
 		}
