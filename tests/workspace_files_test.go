@@ -1,7 +1,9 @@
 package tests
 
 import (
+	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -40,6 +42,22 @@ func TestAClientWritesCopiesListsAndRemovesFiles(t *testing.T) {
 	_, data := p.refused(v2.FsWriteFile.Name, jsonx.Raw(`{"path": "`+made+`/f", "dataBase64": "!"}`))
 	assert.Equal(t, "dataBase64", data.Field)
 	assert.Equal(t, "\x00\xff", r.read("work/a-2/f"))
+}
+
+// Large reads share buffers, which must never show.
+func TestLargeReadsInARowAreEachWhole(t *testing.T) {
+	r := newRig(t)
+	lines, sizes := []string{handshakeLine}, []int{3 << 20, 2 << 20, 0, 4 << 20, 5, 3 << 20}
+	for i, size := range sizes {
+		path := r.write(fmt.Sprint("work/", i), strings.Repeat(fmt.Sprint(i), size))
+		lines = append(lines, fmt.Sprintf(`{"id":%d,"method":"fs/readFile","params":{"path":%q}}`, i, path))
+	}
+	answers, _ := r.pipe(lines)
+	for i, size := range sizes {
+		var read v2.FsReadFileResponse
+		require.NoError(t, jsonx.Decode(jsonx.Member(answers[fmt.Sprint(i)], "result"), &read))
+		assert.True(t, string(read.Data) == strings.Repeat(fmt.Sprint(i), size), "file %d differs", i)
+	}
 }
 
 func TestAWatchReportsChangesUntilItEnds(t *testing.T) {

@@ -39,13 +39,15 @@ func ReadText(path string, limit int) (text string, cut bool, err error) {
 }
 
 // Read returns the bytes of a regular file, and refuses one that is larger than limit.
-func Read(path string, limit int64) ([]byte, error) {
+func Read(path string, limit int64) ([]byte, error) { return ReadInto(new(bytes.Buffer), path, limit) }
+
+// ReadInto is Read into an empty buffer that may have room already.
+func ReadInto(data *bytes.Buffer, path string, limit int64) ([]byte, error) {
 	file, size, err := openRegular(path, os.O_RDONLY, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer file.close()
-	var data bytes.Buffer
 	if size <= limit {
 		data.Grow(int(size) + bytes.MinRead)
 		size, err = data.ReadFrom(io.LimitReader(file, limit+1))

@@ -4,6 +4,7 @@ import (
 	"io"
 	"sync"
 	"time"
+	"weak"
 )
 
 const (
@@ -26,7 +27,9 @@ type outbox struct {
 	pending []byte
 	// drafts follow pending. The writer encodes them, so that a turn need not. There are none while it
 	// is writing: what a slow peer is owed must be counted.
-	drafts  []encoder
+	drafts []encoder
+	// large is a written buffer that is too big to keep. It serves again unless it is collected first.
+	large   weak.Pointer[[]byte]
 	writing bool
 	closed  bool
 	hurried bool
@@ -71,6 +74,9 @@ func (o *outbox) add(patient bool, encode encoder, mayWait int) {
 		return
 	}
 	if o.drafts = append(o.drafts, encode); len(o.drafts) > mayWait || o.writing {
+		if large := o.large.Value(); large != nil && len(o.pending) == 0 {
+			o.pending, o.large = (*large)[:0], weak.Pointer[[]byte]{}
+		}
 		o.pending, o.drafts = encodeAll(o.pending, o.drafts), o.drafts[:0]
 	}
 	o.filled.Signal()
@@ -124,11 +130,11 @@ func (o *outbox) writeTo(w io.Writer) {
 // swap trades written buffers for the pending ones. It returns nothing once the outbox is closed
 // and empty.
 func (o *outbox) swap(spent []byte, spentDrafts []encoder) ([]byte, []encoder) {
-	if cap(spent) > 4*comfortableBacklog {
-		spent = nil
-	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	if cap(spent) > 4*comfortableBacklog {
+		o.large, spent = weak.Make(new(spent)), nil
+	}
 	for o.writing = false; len(o.pending)+len(o.drafts) == 0 && !o.closed; {
 		o.filled.Wait()
 	}

@@ -1,12 +1,14 @@
 package server
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -65,8 +67,14 @@ func fileFault(err error) error {
 
 func unlessFalse(flag *bool) bool { return flag == nil || *flag }
 
-func (*call) readFile(p *v2.FsReadFileParams) (*v2.FsReadFileResponse, error) {
-	data, err := files.Read(p.Path.Clean(), maxFileRead)
+// readBuffers spare a run of large reads the page faults of new memory.
+var readBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func (c *call) readFile(p *v2.FsReadFileParams) (*v2.FsReadFileResponse, error) {
+	buffer := readBuffers.Get().(*bytes.Buffer)
+	buffer.Reset()
+	c.after(func() { readBuffers.Put(buffer) })
+	data, err := files.ReadInto(buffer, p.Path.Clean(), maxFileRead)
 	return &v2.FsReadFileResponse{Data: data}, err
 }
 
