@@ -153,7 +153,7 @@ func calledAction(t *text, r *record, cwd string) *approval.Action {
 	}
 	switch call.Name {
 	case "apply_patch":
-		return patchAction(cmp.Or(call.Input, unquote(jsonx.Member(jsonx.Raw(call.Arguments), "input"))), cwd)
+		return patchAction(cmp.Or(call.Input, jsonx.Text(jsonx.Member(jsonx.Raw(call.Arguments), "input"))), cwd)
 	case "exec_command", "shell_command", "shell":
 		return shellAction([]byte(call.Arguments), cwd)
 	case "":
@@ -185,7 +185,7 @@ func shellAction(encoded []byte, cwd string) *approval.Action {
 func scriptOf(command jsonx.Raw) string {
 	var argv []string
 	if command.Kind() != '[' || jsonx.Unmarshal(command, &argv) != nil {
-		return unquote(command)
+		return jsonx.Text(command)
 	}
 	if len(argv) == 3 && strings.HasSuffix(argv[0], "sh") && (argv[1] == "-c" || argv[1] == "-lc") {
 		return argv[2]

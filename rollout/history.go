@@ -167,11 +167,11 @@ func cutEntry(data []byte) (entry item.Entry, rest []byte, ok bool) {
 		}
 		switch string(key) {
 		case `"type"`:
-			entry.Type = item.EntryType(unquote(value))
+			entry.Type = item.EntryType(jsonx.Text(value))
 		case `"role"`:
-			entry.Role = item.Role(unquote(value))
+			entry.Role = item.Role(jsonx.Text(value))
 		case `"call_id"`:
-			entry.CallID = unquote(value)
+			entry.CallID = jsonx.Text(value)
 		case codexNotes:
 			if entry.Type != "" { // so it is not the first member, and its comma goes with it
 				dropFrom, dropTo = before, dec.InputOffset()
@@ -186,13 +186,4 @@ func cutEntry(data []byte) (entry item.Entry, rest []byte, ok bool) {
 		entry.JSON = bytes.ToValidUTF8(entry.JSON, []byte("\uFFFD"))
 	}
 	return entry, data[dec.InputOffset():], true
-}
-
-func unquote(value jsonx.Raw) string {
-	if value.Kind() == '"' && bytes.IndexByte(value, '\\') < 0 {
-		return string(value[1 : len(value)-1])
-	}
-	var plain string
-	_ = jsonx.Unmarshal(value, &plain) // anything but a string reads as empty
-	return plain
 }

@@ -175,7 +175,7 @@ func sourceKind(source jsonx.Raw) string {
 		return "vscode"
 	}
 	if source.Kind() == '"' {
-		switch name := unquote(source); name {
+		switch name := jsonx.Text(source); name {
 		case "cli", "vscode", "exec":
 			return name
 		case "mcp":

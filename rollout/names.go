@@ -117,7 +117,7 @@ func (n *nameIndex) forget(id string) error {
 	}
 	var kept []byte
 	for line := range bytes.Lines(data) {
-		if unquote(jsonx.Member(files.TrimBOM(line), "id")) != id {
+		if jsonx.Text(jsonx.Member(files.TrimBOM(line), "id")) != id {
 			kept = append(kept, line...)
 		}
 	}

@@ -137,7 +137,7 @@ func (c *storedChanges) UnmarshalJSON(object []byte) error {
 	_, err := dec.ReadToken()
 	for err == nil && dec.PeekKind() == '"' {
 		key, _ := dec.ReadValue() // the caller has checked the syntax
-		path := unquote(key)
+		path := jsonx.Text(key)
 		value, _ := dec.ReadValue()
 		var stored storedChange
 		err = jsonx.Unmarshal(value, &stored)

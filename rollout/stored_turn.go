@@ -66,7 +66,7 @@ func storeError(failure *item.TurnError) *storedError {
 
 func (e *storedError) turnError() *item.TurnError {
 	failure := &item.TurnError{Message: e.Message, Details: e.Details}
-	name := unquote(e.Info)
+	name := jsonx.Text(e.Info)
 	var withStatus map[string]storedStatus
 	if jsonx.Unmarshal(e.Info, &withStatus) == nil {
 		for key, status := range withStatus {

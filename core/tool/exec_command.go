@@ -98,10 +98,8 @@ func execCommand(mayWiden bool) definition {
 	}
 }
 
-func (c *call) script() (script string) {
-	_ = jsonx.Unmarshal(jsonx.Member(c.Arguments, "cmd"), &script) // runCommand reports a bad one
-	return script
-}
+// script is empty for bad arguments, which runCommand reports.
+func (c *call) script() string { return jsonx.Text(jsonx.Member(c.Arguments, "cmd")) }
 
 func (c *call) holdsPatch() bool {
 	_, _, ok := patch.FromCommand(c.script())

@@ -140,6 +140,9 @@ func TestMembers(t *testing.T) {
 	assert.Equal(t, Raw("[2]"), Member(object, "b"))
 	assert.Nil(t, Member(object, "c"))
 	assert.Nil(t, Member(Raw(`["b",1]`), "b"))
+	for value, want := range map[string]string{`"a\u0062"`: "ab", "\"a\xffb\"": "a\ufffdb", `12`: "", `["a"]`: "", ``: ""} {
+		assert.Equal(t, want, Text(Raw(value)), value)
+	}
 	var visited string
 	visit := func(name string, value Raw) { visited += name + string(value) }
 	require.NoError(t, EachMember(object, visit))

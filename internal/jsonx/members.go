@@ -23,7 +23,7 @@ func Member(object Raw, name string) Raw {
 
 // Text is the string that a valid value holds, and empty for any other kind.
 func Text(value Raw) string {
-	text, _ := jsontext.AppendUnquote(nil, value) // it fails on other kinds, and on bytes that it has replaced
+	text, _ := jsontext.AppendUnquote(make([]byte, 0, 64), value) // it fails on other kinds, and on bytes that it has replaced
 	return string(text)
 }
 

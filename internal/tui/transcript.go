@@ -70,7 +70,7 @@ func keyOf(turnID string, item v2.ThreadItem) itemKey {
 	case item.CommandExecution != nil:
 		key.itemID = item.CommandExecution.ID
 	default: // the other kinds are small enough to ask in general
-		_ = jsonx.Unmarshal(jsonx.Member(jsonx.MustMarshal(item), "id"), &key.itemID)
+		key.itemID = jsonx.Text(jsonx.Member(jsonx.MustMarshal(item), "id"))
 	}
 	return key
 }

@@ -136,8 +136,7 @@ func (a *app) receive(message *client.Message) {
 		a.held = append(a.held, message)
 		return
 	}
-	var threadID string
-	_ = jsonx.Unmarshal(jsonx.Member(message.Params, "threadId"), &threadID) // some messages are for no thread
+	threadID := jsonx.Text(jsonx.Member(message.Params, "threadId")) // some messages are for no thread
 	handle := a.routes[message.Method]
 	switch {
 	case threadID != "" && threadID != a.thread.id: // another subscriber may answer
