@@ -3,6 +3,7 @@ package instructions
 
 import (
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -74,8 +75,8 @@ func firstDocument(dir string, names []string, limit int, canRead func(string) b
 // read returns a file's text, and says so at its end if it was cut short.
 func read(path string, limit int, canRead func(string) bool) (string, error) {
 	if canRead != nil {
-		if !files.Exists(path) {
-			return "", fs.ErrNotExist // the usual case, and cheaper than resolving links
+		if _, err := os.Lstat(path); err != nil {
+			return "", err // the usual case, and cheaper than resolving links
 		}
 		target, err := filepath.EvalSymlinks(path)
 		if err != nil {

@@ -143,3 +143,13 @@ func TestInvoked(t *testing.T) {
 	assert.Equal(t, skills[1:2], Invoked(skills, []item.Input{item.Text{Text: "$pdf"}, item.Skill{Name: "pdf", Path: "/far/SKILL.md"}}))
 	assert.Empty(t, Invoked(skills, []item.Input{item.Skill{Name: "pdf", Path: "/etc/passwd"}}))
 }
+
+func TestAnUnreadableSkillNamesTheCause(t *testing.T) {
+	home := t.TempDir()
+	path := filepath.Join(home, "skills", "loop", "SKILL.md")
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	require.NoError(t, os.Symlink("SKILL.md", path))
+	_, problems := Skills(SkillOptions{Home: home, CanRead: func(string) bool { return true }})
+	require.Len(t, problems, 1)
+	assert.Contains(t, problems[0].Message, "too many links")
+}
