@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/appserver/appserver/internal/proc"
 	"github.com/appserver/appserver/internal/server"
 	"github.com/appserver/appserver/internal/transport"
 )
@@ -82,6 +83,7 @@ func (f listenFlags) token() (*transport.Token, error) {
 }
 
 func (f listenFlags) serve(ctx context.Context, options server.Options) error {
+	proc.RelaxTimers()
 	token, err := f.token()
 	if err != nil {
 		return err
@@ -129,7 +131,9 @@ func serveClients(ctx context.Context, s *server.Server, listener *transport.Lis
 func serveStdio(ctx context.Context, s *server.Server) {
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	s.ServeAlone(&stdio{input: polledStdin(), closed: hangUp})
+	input, restore := polledStdin()
+	defer restore()
+	s.ServeAlone(&stdio{input: input, closed: hangUp})
 	ctx, stop := untilSignal(ctx)
 	<-ctx.Done()
 	stop()

@@ -36,18 +36,20 @@ func (s *stdio) Close() error {
 
 // polledStdin has the network poller wait for a pipe or a socket. The runtime takes a thread that
 // comes out of a long read for one that has run too long, and interrupts the request that it brings.
-func polledStdin() *os.File {
+// restore is for whoever reads the same input after us.
+func polledStdin() (input *os.File, restore func()) {
 	info, err := os.Stdin.Stat()
 	// The poller of macOS misses the end of a named pipe.
 	if err != nil || runtime.GOOS != "linux" || info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) == 0 || isOutput(info) {
-		return os.Stdin
+		return os.Stdin, func() {}
 	}
+	flags, flagsErr := unix.FcntlInt(uintptr(unix.Stdin), unix.F_GETFL, 0)
 	fd, err := unix.FcntlInt(uintptr(unix.Stdin), unix.F_DUPFD_CLOEXEC, 0)
-	if err != nil {
-		return os.Stdin
+	if flagsErr != nil || err != nil {
+		return os.Stdin, func() {}
 	}
 	_ = unix.SetNonblock(fd, true) // a file that blocks is read as before
-	return os.NewFile(uintptr(fd), os.Stdin.Name())
+	return os.NewFile(uintptr(fd), os.Stdin.Name()), func() { _ = unix.SetNonblock(unix.Stdin, flags&unix.O_NONBLOCK != 0) }
 }
 
 // isOutput holds where one socket serves both ways. Its writes must go on blocking.

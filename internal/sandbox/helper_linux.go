@@ -31,7 +31,7 @@ func startHelper(cmd *exec.Cmd, started func(pid int) error) (*helper, error) {
 	cmd.Dir, cmd.Env = "/", []string{"GOMAXPROCS=2", "GOGC=off"}
 	cmd.ExtraFiles = append([]*os.File{theirs}, cmd.ExtraFiles...)
 	cmd.SysProcAttr.Setsid = true
-	err = cmd.Start()
+	err = proc.Launch(cmd)
 	_ = theirs.Close()
 	if err != nil {
 		_ = ours.Close()

@@ -1,0 +1,9 @@
+package proc
+
+import "os/exec"
+
+// RelaxTimers is not needed on macOS, which groups timers by itself.
+func RelaxTimers() {}
+
+// Launch is cmd.Start.
+func Launch(cmd *exec.Cmd) error { return cmd.Start() }
