@@ -5,5 +5,4 @@ import "os/exec"
 // RelaxTimers is not needed on macOS, which groups timers by itself.
 func RelaxTimers() {}
 
-// Launch is cmd.Start.
-func Launch(cmd *exec.Cmd) error { return cmd.Start() }
+func launch(cmd *exec.Cmd) error { return cmd.Start() }

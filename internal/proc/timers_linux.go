@@ -10,34 +10,43 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const relaxedSlack = uintptr(500 * time.Microsecond)
+// Slack is how many nanoseconds late the kernel may fire a thread's timers. A child takes it from
+// the thread that starts it.
+type Slack int
 
-// inheritedSlack is zero until the timers have been relaxed.
-var inheritedSlack atomic.Uintptr
+const relaxedSlack = Slack(500 * time.Microsecond)
 
-// RelaxTimers lets the kernel wake this process's timers up to half a millisecond late. Go's monitor
-// thread otherwise wakes every 70 µs while anything runs, and takes the core from the work itself.
-// It does nothing in a build with cgo.
+var inheritedSlack atomic.Int64
+
+// RelaxTimers gives this process half a millisecond of slack. Go's monitor thread otherwise wakes
+// every 70 µs while anything runs, and takes the core from the work itself. It does nothing in a
+// build with cgo.
 func RelaxTimers() {
 	slack, err := unix.PrctlRetInt(unix.PR_GET_TIMERSLACK, 0, 0, 0, 0)
-	if err != nil || slack == 0 || uintptr(slack) >= relaxedSlack { // a real-time process has none
+	if err != nil || slack == 0 || Slack(slack) >= relaxedSlack { // a real-time process has none
 		return
 	}
-	if _, _, errno := syscall.AllThreadsSyscall(unix.SYS_PRCTL, unix.PR_SET_TIMERSLACK, relaxedSlack, 0); errno == 0 {
-		inheritedSlack.Store(uintptr(slack))
+	if _, _, errno := syscall.AllThreadsSyscall(unix.SYS_PRCTL, unix.PR_SET_TIMERSLACK, uintptr(relaxedSlack), 0); errno == 0 {
+		inheritedSlack.Store(int64(slack))
 	}
 }
 
-// Launch is cmd.Start for a child whose timers must be as exact as ours were before RelaxTimers.
-func Launch(cmd *exec.Cmd) error {
-	if slack := inheritedSlack.Load(); slack != 0 {
-		runtime.LockOSThread() // a child takes its slack from the thread that starts it
+// InheritedSlack is what RelaxTimers replaced, and what commands must get. It is zero if nothing was.
+func InheritedSlack() Slack { return Slack(inheritedSlack.Load()) }
+
+// Apply sets the slack of the calling thread, which must be locked. Zero stands for the one that the
+// thread began with.
+func (s Slack) Apply() {
+	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(s), 0, 0, 0) // where this is refused, RelaxTimers was too
+}
+
+// launch is cmd.Start with the inherited slack.
+func launch(cmd *exec.Cmd) error {
+	if slack := InheritedSlack(); slack != 0 {
+		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
-		setSlack(slack)
-		defer setSlack(relaxedSlack)
+		slack.Apply()
+		defer relaxedSlack.Apply()
 	}
 	return cmd.Start()
 }
-
-// setSlack cannot fail where RelaxTimers has succeeded.
-func setSlack(nanoseconds uintptr) { _ = unix.Prctl(unix.PR_SET_TIMERSLACK, nanoseconds, 0, 0, 0) }

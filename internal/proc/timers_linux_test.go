@@ -23,7 +23,7 @@ func TestRelaxedTimersAreOursAlone(t *testing.T) {
 	var output strings.Builder
 	child := exec.Command("cat", "/proc/self/timerslack_ns")
 	child.Stdout = &output
-	require.NoError(t, Launch(child))
+	require.NoError(t, launch(child))
 	require.NoError(t, child.Wait())
 
 	assert.Equal(t, fmt.Sprintln(slackAtStart), output.String())

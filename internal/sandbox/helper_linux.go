@@ -31,7 +31,7 @@ func startHelper(cmd *exec.Cmd, started func(pid int) error) (*helper, error) {
 	cmd.Dir, cmd.Env = "/", []string{"GOMAXPROCS=2", "GOGC=off"}
 	cmd.ExtraFiles = append([]*os.File{theirs}, cmd.ExtraFiles...)
 	cmd.SysProcAttr.Setsid = true
-	err = proc.Launch(cmd)
+	err = cmd.Start()
 	_ = theirs.Close()
 	if err != nil {
 		_ = ours.Close()
@@ -111,7 +111,7 @@ func (h *helper) run(j *job) error {
 		}
 	}
 	env := (&exec.Cmd{Env: append([]string{}, j.Env...)}).Environ() // Keeps the last value of each name.
-	v := invocation{tty: j.TTY, stdin: j.Stdin, program: j.program, dir: j.Dir, argv: j.Argv, env: env}
+	v := invocation{tty: j.TTY, stdin: j.Stdin, program: j.program, dir: j.Dir, argv: j.Argv, env: env, slack: proc.InheritedSlack()}
 	fds := []int{int(j.stdio[0].Fd()), int(j.stdio[1].Fd()), int(j.stdio[2].Fd())}
 	if h.channel.send(message{askRun, v.fields(), fds}) != nil {
 		_ = h.cmd.Process.Kill() // If it left a reason, that is read next.
