@@ -3,6 +3,7 @@ package rollout
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -10,7 +11,6 @@ import (
 	"time"
 
 	"github.com/appserver/appserver/core/item"
-	"github.com/appserver/appserver/internal/files"
 )
 
 // Log is a thread that this process may write. Appends are buffered until Flush and cannot fail.
@@ -27,8 +27,11 @@ type Log struct {
 	context *encodedContext
 
 	lock fileLock
-	// handle is open from a Flush to the next Sync, so that an idle thread holds only its lock.
+	// handle stays open from the first Flush on. opened tells which file it leads to.
 	handle *os.File
+	opened fs.FileInfo
+	// writing holds from a Flush to the next Sync. Outside it, others may have touched the file.
+	writing bool
 	// written counts the bytes of pending that a failed write got out.
 	written int
 	// unnamed is set while the file's name may not have reached the disk.
@@ -148,7 +151,7 @@ func (l *Log) flush() error {
 		return ErrClosed
 	}
 	if len(l.pending) > 0 && !l.info.Ephemeral {
-		if err := l.openHandle(); err != nil {
+		if err := l.beginWriting(); err != nil {
 			return err
 		}
 		n, err := l.handle.Write(l.pending[l.written:])
@@ -162,27 +165,46 @@ func (l *Log) flush() error {
 	return dropped
 }
 
-func (l *Log) openHandle() (err error) {
-	if l.handle != nil {
+// beginWriting makes sure that handle leads to the file that now has the thread's name.
+func (l *Log) beginWriting() error {
+	if l.writing {
 		return nil
 	}
-	if l.file.exists() {
-		if l.handle, err = files.OpenToAppend(l.file.path()); err != nil {
+	now, err := os.Stat(l.file.path())
+	if err != nil || l.handle == nil || !os.SameFile(now, l.opened) {
+		if err := l.reopen(); err != nil {
 			return err
 		}
-		// The older Codex takes no lock. What it has appended is part of the thread now.
-		if info, err := l.handle.Stat(); err == nil && l.written == 0 {
-			l.size = int(info.Size())
+		now = l.opened
+	}
+	// The older Codex takes no lock. What it has appended is part of the thread now.
+	if l.written == 0 {
+		l.size = int(now.Size())
+	}
+	l.writing = true
+	return nil
+}
+
+func (l *Log) reopen() (err error) {
+	l.closeHandle()
+	if l.file.exists() {
+		l.handle, err = os.OpenFile(l.file.path(), os.O_WRONLY|os.O_APPEND, 0)
+	} else if err = l.claim(); err == nil {
+		if l.handle, err = create(l.info.Path, os.O_WRONLY|os.O_APPEND|os.O_EXCL); err == nil {
+			l.materialize()
 		}
-		return nil
 	}
-	if err := l.claim(); err != nil {
-		return err
-	}
-	if l.handle, err = create(l.info.Path, os.O_WRONLY|os.O_APPEND|os.O_EXCL); err == nil {
-		l.materialize()
+	if err == nil {
+		l.opened, err = l.handle.Stat()
 	}
 	return err
+}
+
+func (l *Log) closeHandle() {
+	if l.handle != nil {
+		l.handle.Close()
+	}
+	l.handle, l.writing = nil, false
 }
 
 // claim takes the lock of a new thread.
@@ -201,7 +223,7 @@ func (l *Log) materialize() {
 func (l *Log) Anticipate() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.handle != nil {
+	if l.writing {
 		go startWriteback(l.handle)
 	}
 }
@@ -214,11 +236,11 @@ func (l *Log) Sync() error {
 }
 
 func (l *Log) sync() error {
-	if err := l.flush(); err != nil || l.handle == nil {
+	if err := l.flush(); err != nil || !l.writing {
 		return err
 	}
-	err := errors.Join(syncData(l.handle), l.handle.Close())
-	if l.handle = nil; err == nil && l.unnamed {
+	err := syncData(l.handle)
+	if l.writing = false; err == nil && l.unnamed {
 		err = syncFolder(l.file.dir)
 		l.unnamed = err != nil
 	}
@@ -236,9 +258,8 @@ func (l *Log) Close() (err error) {
 	if l.file.exists() {
 		err = l.sync()
 	}
-	if l.closed = true; l.handle != nil {
-		l.handle.Close()
-	}
+	l.closed = true
+	l.closeHandle()
 	l.store.mu.Lock()
 	delete(l.store.logs, l.info.ID)
 	l.store.mu.Unlock()

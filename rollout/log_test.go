@@ -146,18 +146,47 @@ func TestRecordsOutliveAFailedWrite(t *testing.T) {
 	store := testStore(t)
 	log := opened(t, store, stored(t, store, "a").ID)
 	talk(log, "b")
-	require.NoError(t, log.openHandle())
+	require.NoError(t, log.beginWriting())
 	// As on a full disk: the write gets part of the way, and the next one fails.
 	log.written, _ = log.handle.Write(log.pending[:100])
 	require.NoError(t, log.handle.Close())
 	require.Error(t, log.Flush())
 	assert.Equal(t, "ab", shown(t, &log.Reader))
 
-	log.handle = nil
+	log.closeHandle()
 	talk(log, "c")
 	reader := reread(t, log)
 	assert.Equal(t, "abc", shown(t, reader))
 	assert.Zero(t, reader.Damaged())
+}
+
+func TestALogFollowsWhatOthersDoToItsFileBetweenTurns(t *testing.T) {
+	store := testStore(t)
+	log := opened(t, store, stored(t, store, "a").ID)
+	path := log.Info().Path
+	finish := func(names string) error {
+		talk(log, names)
+		return log.Sync()
+	}
+	require.NoError(t, finish("b"))
+
+	// An editor saves by renaming a copy into place.
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.NoError(t, replaceFile(path, false, data))
+	require.NoError(t, finish("c"))
+	assert.Equal(t, "abc", shown(t, reading(t, NewStore(store.home), log.Info().ID)))
+
+	// The older Codex appends without the lock.
+	data, err = os.ReadFile(stored(t, store, "d").Path)
+	require.NoError(t, err)
+	_, foreign, _ := strings.Cut(string(data), "\n")
+	edit(t, path, func(text string) string { return text + foreign })
+	require.NoError(t, finish("e"))
+	assert.Equal(t, "abcde", shown(t, &log.Reader))
+
+	require.NoError(t, os.Remove(path))
+	require.ErrorIs(t, finish("f"), fs.ErrNotExist)
 }
 
 func TestDamageCostsOnlyItsLine(t *testing.T) {

@@ -47,20 +47,11 @@ func openFile(path string, flag int, perm fs.FileMode) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.file(), nil
+	return os.NewFile(uintptr(d.fd), path), nil
 }
 
 // Exists follows links. It costs less than os.Stat.
 func Exists(path string) bool { return syscall.Access(path, syscall.F_OK) == nil }
-
-// OpenToAppend opens a file that exists.
-func OpenToAppend(path string) (*os.File, error) {
-	d, err := open(path, os.O_WRONLY|os.O_APPEND, 0)
-	if err != nil {
-		return nil, err
-	}
-	return d.file(), nil
-}
 
 func (d descriptor) Read(buffer []byte) (int, error) {
 	n, err := syscall.Read(d.fd, buffer)
@@ -72,9 +63,6 @@ func (d descriptor) Read(buffer []byte) (int, error) {
 	}
 	return max(n, 0), d.fault("read", err)
 }
-
-// file hands the descriptor over.
-func (d descriptor) file() *os.File { return os.NewFile(uintptr(d.fd), d.path) }
 
 func (d descriptor) close() { _ = syscall.Close(d.fd) }
 
