@@ -15,7 +15,6 @@ import (
 
 	"github.com/appserver/appserver/internal/console"
 	"github.com/appserver/appserver/internal/headless"
-	"github.com/appserver/appserver/internal/proc"
 	"github.com/appserver/appserver/internal/server"
 	v2 "github.com/appserver/appserver/protocol/v2"
 )
@@ -141,7 +140,6 @@ func (f *execFlags) run(ctx context.Context, job *headless.Job) error {
 		return err
 	}
 	options.Source = "exec"
-	proc.RelaxTimers()
 	ctx, stop := untilSignal(ctx)
 	defer stop()
 	context.AfterFunc(ctx, stop)

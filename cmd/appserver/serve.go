@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/appserver/appserver/internal/proc"
 	"github.com/appserver/appserver/internal/server"
 	"github.com/appserver/appserver/internal/transport"
 )
@@ -83,7 +82,6 @@ func (f listenFlags) token() (*transport.Token, error) {
 }
 
 func (f listenFlags) serve(ctx context.Context, options server.Options) error {
-	proc.RelaxTimers()
 	token, err := f.token()
 	if err != nil {
 		return err

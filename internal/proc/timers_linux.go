@@ -3,6 +3,7 @@ package proc
 import (
 	"os/exec"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -16,12 +17,17 @@ type Slack int
 
 const relaxedSlack = Slack(500 * time.Microsecond)
 
-var inheritedSlack atomic.Int64
+var (
+	relaxing       sync.Once
+	inheritedSlack atomic.Int64
+)
 
 // RelaxTimers gives this process half a millisecond of slack. Go's monitor thread otherwise wakes
 // every 70 µs while anything runs, and takes the core from the work itself. It does nothing in a
 // build with cgo.
-func RelaxTimers() {
+func RelaxTimers() { relaxing.Do(relaxTimers) }
+
+func relaxTimers() {
 	slack, err := unix.PrctlRetInt(unix.PR_GET_TIMERSLACK, 0, 0, 0, 0)
 	if err != nil || slack == 0 || Slack(slack) >= relaxedSlack { // a real-time process has none
 		return
